@@ -1,0 +1,25 @@
+/* Reading and writing whole files. Every error names the file and ends the process. */
+#ifndef FAULTLINE_FILES_H
+#define FAULTLINE_FILES_H
+
+#include "common/base.h"
+
+/* The text of a regular file, less any byte-order mark. Refuses a file that is not text. */
+char *read_text_file(const char *path);
+
+/* A file that appears under its name, whole, when it is closed. */
+typedef struct {
+    FILE *stream;
+    char *path, *draft;
+} output_file;
+
+output_file output_open(const char *folder, const char *name);
+void output_close(output_file *file);
+
+/* Creates a folder and its parents. */
+void make_folders(const char *path);
+
+/* `relative`, resolved against the folder of the running program. */
+char *beside_program(const char *relative);
+
+#endif

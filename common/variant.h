@@ -1,0 +1,26 @@
+/* The variants' names. A variant is a memory policy plus a kernel staging mode. */
+#ifndef FAULTLINE_VARIANT_H
+#define FAULTLINE_VARIANT_H
+
+#include "common/base.h"
+
+typedef struct {
+    const char *name;
+    const char *alias; /* or NULL */
+    const char *policy;
+    bool async;   /* kernels stage their tiles with cp.async */
+    bool managed; /* ruled out on a GPU by MANAGED=0 */
+    bool classic; /* one of the literature's five, which run by default */
+    const char *summary;
+} variant;
+
+extern const variant variants[];
+extern const size_t variant_count;
+
+/* By name or alias, in any letter case. Refuses an unknown name. */
+const variant *variant_named(const char *name);
+
+/* Whether the environment says MANAGED=0. Refuses any value but 0 and 1. */
+bool managed_switched_off(void);
+
+#endif
