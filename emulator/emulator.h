@@ -1,0 +1,124 @@
+/* The emulated device's parts, as they see one another. docs/emulator.md describes the model. */
+#ifndef EMULATOR_EMULATOR_H
+#define EMULATOR_EMULATOR_H
+
+#include "common/base.h"
+#include "emulator/include/emulator_kernel.h"
+
+#include <cuda_runtime_api.h>
+#include <cupti.h>
+
+enum { POISON = 0xFF }; /* NaN as a float or a double */
+
+/* settings.c: the kind of device to be, from FAULTLINE_EMULATOR. */
+typedef struct {
+    uint64_t memory, occupied, managed, concurrent, pageable, pose_as_gpu, compute_major, fail_call;
+    uint64_t cupti_busy, refuse_counters, counters_need_context, drop_every, zero_every, late_by;
+} emu_settings;
+const emu_settings *settings(void);
+
+/* calls.c: what every runtime call goes through. One recursive lock guards the whole device. */
+typedef struct {
+    CUpti_CallbackId id;
+    uint32_t correlation;
+    uint64_t start;
+    cudaError_t error;
+} api_call;
+void device_lock(void);
+void device_unlock(void);
+bool driver_started(void);
+bool context_created(void);
+uint32_t current_correlation(void);
+void poison_context(cudaError_t error); /* every later call fails with it */
+api_call call_enter(CUpti_CallbackId id, bool needs_context);
+cudaError_t call_leave(const api_call *call, cudaError_t result);
+
+#define RETURN_FROM(name, needs_context, body)                                                     \
+    api_call call = call_enter(CUPTI_RUNTIME_TRACE_CBID_##name, needs_context);                    \
+    return call_leave(&call, call.error != cudaSuccess ? call.error : (body))
+
+/* memory.c: an allocation is one set of pages seen through two mappings. The program gets the
+ * host's; kernels get the device's. So the address of a fault says who faulted. */
+typedef enum { HOST, DEVICE } side;
+typedef struct paging paging;
+typedef struct allocation {
+    uint8_t *view[2]; /* by side */
+    uint64_t bytes, mapped_bytes;
+    paging *paging; /* NULL unless managed */
+    struct allocation *next;
+} allocation;
+uint64_t page_bytes(void);
+allocation *first_allocation(void);
+allocation *allocation_at(uintptr_t address, side view); /* one past the end counts */
+uint64_t device_bytes_free(void);
+cudaError_t memory_allocate(void **pointer, uint64_t bytes, bool managed);
+cudaError_t memory_release(void *pointer);
+void protect(uint8_t *start, uint64_t bytes, int access);
+
+/* residency.c and pager.c: managed memory. */
+typedef struct {
+    uint64_t offset, bytes;
+} extent;
+typedef enum { ADVISE_READ_MOSTLY, ADVISE_PREFERRED, ADVISE_ACCESSED_BY } advice_kind;
+void paging_attach(allocation *memory);
+void paging_detach(allocation *memory);
+uint64_t paging_device_bytes(void);
+bool paging_make_room(uint64_t bytes);
+void paging_lock_host_out(bool locked);
+void pager_fault(allocation *memory, uint64_t offset, side who, bool write, uint64_t counter);
+void pager_prefetch(allocation *memory, extent range, side to);
+void pager_populate(allocation *memory, extent range);
+void pager_advise(allocation *memory, extent range, advice_kind kind, side whom, bool set);
+void pager_before_kernel(void);
+bool paging_host_locked_out(void);
+
+/* faults.c */
+void faults_install(void);
+
+/* streams.c: work is queued, and runs only when something waits for it. */
+typedef struct operation {
+    enum { RUN_KERNEL, FILL, PREFETCH } kind;
+    cudaStream_t stream;
+    uint32_t correlation;
+    allocation *memory; /* FILL and PREFETCH */
+    extent range;
+    uint8_t value;
+    side to;
+    const emu_kernel *kernel; /* RUN_KERNEL */
+    uint3 grid, block;
+    void *arguments[EMU_MAX_ARGUMENTS];
+    struct operation *next;
+} operation;
+bool stream_exists(cudaStream_t stream);
+cudaError_t stream_submit(const operation *work);
+cudaError_t stream_wait(cudaStream_t stream);
+cudaError_t stream_wait_all(void);
+uint32_t stream_id(cudaStream_t stream);
+
+/* threads.c */
+cudaError_t threads_run(const operation *launch);
+bool threads_running(void);
+_Noreturn void threads_abort(cudaError_t error, const char *why);
+
+/* records.c: the producer's side of CUPTI. */
+typedef struct {
+    CUpti_ActivityUnifiedMemoryCounterKind kind;
+    uint64_t value, start;
+    const uint8_t *address;
+    side from, to;
+    uint32_t flags;
+} counter_event;
+uint64_t timestamp(void);
+void record_call(const api_call *call, cudaError_t result);
+void record_kernel(const operation *launch, uint64_t start);
+void record_fill(const operation *fill, uint64_t start);
+void record_copy(CUpti_ActivityMemcpyKind kind, uint64_t bytes, uint64_t start);
+void record_memory(const allocation *memory, CUpti_ActivityMemoryOperationType what);
+void record_counter(counter_event event);
+size_t record_bytes(CUpti_ActivityKind kind); /* 0 for a kind that is never made */
+
+/* cupti.c */
+bool counter_enabled(CUpti_ActivityUnifiedMemoryCounterKind kind);
+void activity_post(const CUpti_Activity *record);
+
+#endif

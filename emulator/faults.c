@@ -1,0 +1,83 @@
+/* The SIGSEGV handler that turns real accesses into page faults of the model.
+ *
+ * These faults are synchronous, raised by a load or store to an allocation and never from inside
+ * the allocator or stdio, so the handler may lock and allocate. */
+#include "emulator/emulator.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <ucontext.h>
+
+static struct sigaction previous;
+
+typedef struct {
+    bool write;
+    uint64_t program_counter;
+} access_facts;
+
+/* Where the processor does not say, a write first looks like a read, and faults again if it must.
+ */
+static access_facts describe(const ucontext_t *context) {
+#if defined(__x86_64__)
+    const greg_t *registers = context->uc_mcontext.gregs;
+    return (access_facts){(registers[REG_ERR] & 2) != 0, (uint64_t)registers[REG_RIP]};
+#elif defined(__aarch64__)
+    return (access_facts){false, context->uc_mcontext.pc};
+#else
+#error "the emulator needs the program counter of a fault on this processor"
+#endif
+}
+
+static bool resolve(uintptr_t address, access_facts access) {
+    for (side who = HOST; who <= DEVICE; who++) {
+        allocation *memory = allocation_at(address, who);
+        uint64_t offset = memory ? address - (uintptr_t)memory->view[who] : 0;
+        if (!memory || offset >= memory->mapped_bytes || (who == HOST && threads_running())) {
+            continue;
+        }
+        if (!memory->paging) {
+            say("emulator: the host touched cudaMalloc memory");
+            return false;
+        }
+        if (who == HOST && paging_host_locked_out()) {
+            say("emulator: the host touched managed memory while a kernel was in flight, on a "
+                "device without concurrent managed access");
+            return false;
+        }
+        pager_fault(memory, offset, who, access.write, access.program_counter);
+        return true;
+    }
+    return false;
+}
+
+static void on_fault(int number, siginfo_t *details, void *context) {
+    int saved_errno = errno;
+    device_lock();
+    bool resolved = resolve((uintptr_t)details->si_addr, describe(context));
+    device_unlock();
+    errno = saved_errno;
+    if (resolved) {
+        return;
+    }
+    if (threads_running()) {
+        threads_abort(cudaErrorIllegalAddress, "access outside device memory");
+    }
+    if (previous.sa_flags & SA_SIGINFO) {
+        previous.sa_sigaction(number, details, context);
+    } else if (previous.sa_handler != SIG_DFL && previous.sa_handler != SIG_IGN) {
+        previous.sa_handler(number);
+    } else {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+}
+
+/* Called again and again, since test frameworks and sanitizers install handlers of their own. */
+void faults_install(void) {
+    struct sigaction ours = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_NODEFER};
+    struct sigaction replaced;
+    sigaction(SIGSEGV, &ours, &replaced);
+    if (replaced.sa_sigaction != on_fault) {
+        previous = replaced;
+    }
+}

@@ -1,0 +1,115 @@
+/* Included ahead of every .cu file that is compiled for the CPU: CUDA's keywords and built-ins.
+ * Device threads are fibers that take turns, so a plain read-modify-write is atomic. */
+#ifndef EMULATOR_CUDA_CUH
+#define EMULATOR_CUDA_CUH
+
+#include "emulator_kernel.h"
+
+#include <algorithm>
+#include <cstring>
+#include <math.h>
+#include <utility>
+#include <vector_functions.h>
+
+#undef __global__
+#undef __device__
+#undef __host__
+#undef __shared__
+#undef __forceinline__
+#undef __noinline__
+#undef __launch_bounds__
+#define __global__
+#define __device__
+#define __host__
+#define __shared__ static /* one block runs at a time */
+#define __forceinline__ inline __attribute__((always_inline))
+#define __noinline__ __attribute__((noinline))
+#define __launch_bounds__(...)
+
+#define threadIdx (emu_here.thread)
+#define blockIdx (emu_here.block)
+#define blockDim (emu_here.block_size)
+#define gridDim (emu_here.grid_size)
+
+using std::max;
+using std::min;
+
+inline void __syncthreads() {
+    emu_sync_block();
+}
+
+inline void __threadfence() {}
+
+inline int __popc(uint32_t bits) {
+    return __builtin_popcount(bits);
+}
+
+inline int __clzll(long long bits) {
+    return bits ? __builtin_clzll(static_cast<unsigned long long>(bits)) : 64;
+}
+
+/* The whole warp takes part, whatever the mask says. */
+template <typename T>
+T __shfl_sync(uint32_t /*mask*/, T value, int source) {
+    static_assert(sizeof(T) <= sizeof(uint64_t), "a shuffle moves at most 8 bytes");
+    uint64_t bits = 0;
+    std::memcpy(&bits, &value, sizeof value);
+    bits = emu_shuffle(bits, static_cast<uint32_t>(source) % EMU_WARP);
+    std::memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+template <typename T>
+T __shfl_xor_sync(uint32_t mask, T value, int lanes) {
+    return __shfl_sync(mask, value, static_cast<int>(emu_lane()) ^ lanes);
+}
+
+template <typename T>
+T atomicExch(T *at, T value) {
+    return std::exchange(*at, value);
+}
+
+template <typename T>
+T atomicAdd(T *at, T value) {
+    return atomicExch(at, *at + value);
+}
+
+template <typename T>
+T atomicMax(T *at, T value) {
+    return atomicExch(at, max(*at, value));
+}
+
+inline uint32_t atomicInc(uint32_t *at, uint32_t last) {
+    return atomicExch(at, *at >= last ? 0 : *at + 1);
+}
+
+namespace emu {
+
+template <auto Kernel>
+struct entry;
+
+/* Unpacks cudaLaunchKernel's argument array into a call of `Kernel`. */
+template <typename... Arguments, void (*Kernel)(Arguments...)>
+struct entry<Kernel> {
+    template <size_t... Index>
+    static void unpack(void *const *arguments, std::index_sequence<Index...> /*indices*/) {
+        Kernel(*static_cast<const Arguments *>(arguments[Index])...);
+    }
+
+    static void call([[maybe_unused]] void *const *arguments) {
+        unpack(arguments, std::index_sequence_for<Arguments...>{});
+    }
+
+    static const emu_kernel *describe(const char *name, uint32_t max_threads) noexcept {
+        static const emu_kernel kernel = {
+            name, call, max_threads, sizeof...(Arguments), {sizeof(Arguments)...}};
+        return &kernel;
+    }
+};
+
+} // namespace emu
+
+#define FL_KERNEL_ADDRESS(function, max_threads)                                                   \
+    emu::entry<function>::describe(#function, max_threads)
+
+#endif

@@ -1,0 +1,43 @@
+/* What a kernel compiled for the CPU needs from the emulator's library. */
+#ifndef EMULATOR_KERNEL_H
+#define EMULATOR_KERNEL_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <vector_types.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { EMU_MAX_ARGUMENTS = 16, EMU_WARP = 32 };
+
+/* Stands where a device function's address does in cudaLaunchKernel(). */
+typedef struct {
+    const char *name;
+    void (*call)(void *const *arguments);
+    uint32_t max_threads;
+    size_t argument_count;
+    size_t argument_bytes[EMU_MAX_ARGUMENTS];
+} emu_kernel;
+
+/* The built-in variables of the device thread that is running. */
+typedef struct {
+    uint3 thread, block, block_size, grid_size;
+} emu_position;
+extern emu_position emu_here;
+
+void emu_sync_block(void);
+
+/* Every live lane of the warp offers `value`, and gets the one that lane `source` offered. */
+uint64_t emu_shuffle(uint64_t value, uint32_t source);
+uint32_t emu_lane(void);
+
+void emu_copy_async(void *shared, const void *global, size_t bytes, size_t zero_fill);
+void emu_copy_commit(void);
+void emu_copy_wait(size_t groups_left);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,77 @@
+/* cudaLaunchKernel: checks the shape and the pointers, and queues the kernel. */
+#include "emulator/emulator.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static bool shape_is_valid(const emu_kernel *kernel, dim3 grid, dim3 block) {
+    uint64_t threads = (uint64_t)block.x * block.y * block.z;
+    return threads >= 1 && threads <= kernel->max_threads && threads <= 1024 && block.z <= 64 &&
+           grid.x >= 1 && grid.x <= INT32_MAX && grid.y >= 1 && grid.y <= UINT16_MAX &&
+           grid.z >= 1 && grid.z <= UINT16_MAX;
+}
+
+/* Arguments carry no types, so a word counts as a pointer if it is the address of a mapped page.
+ * A position-independent program maps nothing as low as a count or a size would reach. */
+static bool is_host_address(uintptr_t word) {
+    unsigned char resident = 0;
+    return word >= UINT64_C(1) << 45 &&
+           syscall(SYS_mincore, word - word % page_bytes(), 1, &resident) == 0;
+}
+
+/* Points every pointer in an argument at the device's view. False if one is to pageable memory. */
+static bool translate(uint8_t *argument, size_t bytes) {
+    for (size_t at = 0; at + sizeof(uintptr_t) <= bytes; at += sizeof(uintptr_t)) {
+        uintptr_t word = 0;
+        memcpy(&word, argument + at, sizeof word);
+        const allocation *memory = allocation_at(word, HOST);
+        if (memory) {
+            word += (uintptr_t)memory->view[DEVICE] - (uintptr_t)memory->view[HOST];
+            memcpy(argument + at, &word, sizeof word);
+        } else if (!settings()->pageable && is_host_address(word)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static cudaError_t launch(const emu_kernel *kernel, dim3 grid, dim3 block, void *const *arguments,
+                          size_t dynamic_shared_bytes, cudaStream_t stream) {
+    if (!kernel || !shape_is_valid(kernel, grid, block)) {
+        return cudaErrorInvalidConfiguration;
+    }
+    if (dynamic_shared_bytes > 0) {
+        return cudaErrorNotSupported;
+    }
+    operation work = {.kind = RUN_KERNEL,
+                      .stream = stream,
+                      .kernel = kernel,
+                      .grid = {grid.x, grid.y, grid.z},
+                      .block = {block.x, block.y, block.z}};
+    cudaError_t error = cudaSuccess;
+    for (size_t i = 0; i < kernel->argument_count; i++) {
+        work.arguments[i] = allocate(1, kernel->argument_bytes[i]);
+        memcpy(work.arguments[i], arguments[i], kernel->argument_bytes[i]);
+        if (!translate(work.arguments[i], kernel->argument_bytes[i])) {
+            say("emulator: %s was handed pageable host memory", kernel->name);
+            error = cudaErrorIllegalAddress;
+        }
+    }
+    error = error != cudaSuccess ? error : stream_submit(&work);
+    if (error == cudaSuccess) {
+        paging_lock_host_out(!settings()->concurrent);
+        return cudaSuccess;
+    }
+    for (size_t i = 0; i < kernel->argument_count; i++) {
+        free(work.arguments[i]);
+    }
+    return error;
+}
+
+cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,
+                             size_t sharedMem, cudaStream_t stream) {
+    RETURN_FROM(cudaLaunchKernel_v7000, true,
+                launch(func, gridDim, blockDim, args, sharedMem, stream));
+}

@@ -1,0 +1,160 @@
+/* The runtime's memory calls: their argument checks, and what each waits for. */
+#include "emulator/emulator.h"
+
+#include <string.h>
+
+/* The allocation that wholly holds `bytes` at `pointer`, and where in it they lie. */
+static allocation *locate(const void *pointer, uint64_t bytes, extent *range) {
+    allocation *memory = allocation_at((uintptr_t)pointer, HOST);
+    if (!memory) {
+        return NULL;
+    }
+    *range = (extent){(uint64_t)((const uint8_t *)pointer - memory->view[HOST]), bytes};
+    bool inside = range->offset <= memory->bytes && bytes <= memory->bytes - range->offset;
+    return inside ? memory : NULL;
+}
+
+static cudaError_t allocate_managed(void **pointer, uint64_t bytes, unsigned flags) {
+    if (!settings()->managed) {
+        return cudaErrorNotSupported;
+    }
+    if (flags != cudaMemAttachGlobal && flags != cudaMemAttachHost) {
+        return cudaErrorInvalidValue;
+    }
+    return memory_allocate(pointer, bytes, true);
+}
+
+/* Where the copy engine finds one end of a copy, or NULL if that end is not what it is said to be.
+ * Managed memory may stand on either side, and is paged there. */
+static uint8_t *copy_end(const void *pointer, uint64_t bytes, side said) {
+    if (!allocation_at((uintptr_t)pointer, HOST)) {
+        return said == HOST ? (uint8_t *)pointer : NULL;
+    }
+    extent range;
+    allocation *memory = locate(pointer, bytes, &range);
+    if (!memory || (said == HOST && !memory->paging)) {
+        return NULL;
+    }
+    return memory->view[said] + range.offset;
+}
+
+static cudaError_t copy(void *to, const void *from, uint64_t bytes, enum cudaMemcpyKind kind) {
+    static const CUpti_ActivityMemcpyKind recorded[2][2] = {
+        {CUPTI_ACTIVITY_MEMCPY_KIND_HTOH, CUPTI_ACTIVITY_MEMCPY_KIND_HTOD},
+        {CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, CUPTI_ACTIVITY_MEMCPY_KIND_DTOD}};
+    if (kind > cudaMemcpyDefault) {
+        return cudaErrorInvalidMemcpyDirection;
+    }
+    bool inferred = kind == cudaMemcpyDefault;
+    bool from_device = inferred
+                           ? allocation_at((uintptr_t)from, HOST) != NULL
+                           : kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
+    bool to_device = inferred ? allocation_at((uintptr_t)to, HOST) != NULL
+                              : kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
+    const uint8_t *source = copy_end(from, bytes, from_device ? DEVICE : HOST);
+    uint8_t *target = copy_end(to, bytes, to_device ? DEVICE : HOST);
+    if (!source || !target) {
+        return cudaErrorInvalidValue;
+    }
+    cudaError_t error = stream_wait(NULL);
+    if (error == cudaSuccess && bytes > 0) {
+        uint64_t start = timestamp();
+        memmove(target, source, bytes);
+        record_copy(recorded[from_device][to_device], bytes, start);
+    }
+    return error;
+}
+
+static cudaError_t fill(void *pointer, int value, uint64_t bytes, cudaStream_t stream) {
+    operation work = {.kind = FILL, .stream = stream, .value = (uint8_t)value};
+    work.memory = locate(pointer, bytes, &work.range);
+    return work.memory ? stream_submit(&work) : cudaErrorInvalidValue;
+}
+
+/* `where` is a device's index, or cudaCpuDeviceId. */
+static cudaError_t check_processor(int where) {
+    return settings()->concurrent && (where == 0 || where == cudaCpuDeviceId)
+               ? cudaSuccess
+               : cudaErrorInvalidDevice;
+}
+
+static cudaError_t prefetch(const void *pointer, uint64_t bytes, int where, cudaStream_t stream) {
+    operation work = {.kind = PREFETCH, .stream = stream, .to = where == 0 ? DEVICE : HOST};
+    work.memory = locate(pointer, bytes, &work.range);
+    if (!work.memory || !work.memory->paging || bytes == 0) {
+        return cudaErrorInvalidValue;
+    }
+    cudaError_t error = check_processor(where);
+    return error != cudaSuccess ? error : stream_submit(&work);
+}
+
+static cudaError_t advise(const void *pointer, uint64_t bytes, enum cudaMemoryAdvise advice,
+                          int where) {
+    extent range;
+    allocation *memory = locate(pointer, bytes, &range);
+    if (!memory || !memory->paging || bytes == 0 || advice < cudaMemAdviseSetReadMostly ||
+        advice > cudaMemAdviseUnsetAccessedBy) {
+        return cudaErrorInvalidValue;
+    }
+    /* The enumeration lists each kind of advice twice: set, then unset. */
+    unsigned position = (unsigned)advice - cudaMemAdviseSetReadMostly;
+    advice_kind kind = (advice_kind)(position / 2);
+    bool set = position % 2 == 0;
+    bool names_processor = kind == ADVISE_ACCESSED_BY || (kind == ADVISE_PREFERRED && set);
+    if (names_processor && where != cudaCpuDeviceId && check_processor(where) != cudaSuccess) {
+        return cudaErrorInvalidDevice;
+    }
+    pager_advise(memory, range, kind, where == 0 ? DEVICE : HOST, set);
+    return cudaSuccess;
+}
+
+cudaError_t cudaMalloc(void **devPtr, size_t size) {
+    RETURN_FROM(cudaMalloc_v3020, true, memory_allocate(devPtr, size, false));
+}
+
+cudaError_t cudaMallocManaged(void **devPtr, size_t size, unsigned int flags) {
+    RETURN_FROM(cudaMallocManaged_v6000, true, allocate_managed(devPtr, size, flags));
+}
+
+cudaError_t cudaFree(void *devPtr) {
+    RETURN_FROM(cudaFree_v3020, true, memory_release(devPtr));
+}
+
+cudaError_t cudaMemcpy(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind) {
+    RETURN_FROM(cudaMemcpy_v3020, true, copy(dst, src, count, kind));
+}
+
+cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream) {
+    RETURN_FROM(cudaMemsetAsync_v3020, true, fill(devPtr, value, count, stream));
+}
+
+#if CUDART_VERSION >= 13000
+static int processor_of(struct cudaMemLocation location) {
+    if (location.type == cudaMemLocationTypeDevice) {
+        return location.id >= 0 ? location.id : cudaInvalidDeviceId;
+    }
+    return location.type == cudaMemLocationTypeInvalid ? cudaInvalidDeviceId : cudaCpuDeviceId;
+}
+
+cudaError_t cudaMemPrefetchAsync(const void *devPtr, size_t count, struct cudaMemLocation location,
+                                 unsigned int flags, cudaStream_t stream) {
+    RETURN_FROM(cudaMemPrefetchAsync_v8000, true,
+                flags ? cudaErrorInvalidValue
+                      : prefetch(devPtr, count, processor_of(location), stream));
+}
+
+cudaError_t cudaMemAdvise(const void *devPtr, size_t count, enum cudaMemoryAdvise advice,
+                          struct cudaMemLocation location) {
+    RETURN_FROM(cudaMemAdvise_v8000, true, advise(devPtr, count, advice, processor_of(location)));
+}
+#else
+cudaError_t cudaMemPrefetchAsync(const void *devPtr, size_t count, int dstDevice,
+                                 cudaStream_t stream) {
+    RETURN_FROM(cudaMemPrefetchAsync_v8000, true, prefetch(devPtr, count, dstDevice, stream));
+}
+
+cudaError_t cudaMemAdvise(const void *devPtr, size_t count, enum cudaMemoryAdvise advice,
+                          int device) {
+    RETURN_FROM(cudaMemAdvise_v8000, true, advise(devPtr, count, advice, device));
+}
+#endif

@@ -1,0 +1,57 @@
+/* FAULTLINE_EMULATOR=key=value,key=value makes the emulator another kind of device. */
+#include "emulator/emulator.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static emu_settings chosen = {.managed = 1, .concurrent = 1, .compute_major = 9, .late_by = 1};
+
+static const struct {
+    const char *key;
+    uint64_t *value;
+} keys[] = {
+    {"memory", &chosen.memory},
+    {"occupied", &chosen.occupied},
+    {"managed", &chosen.managed},
+    {"concurrent", &chosen.concurrent},
+    {"pageable", &chosen.pageable},
+    {"pose_as_gpu", &chosen.pose_as_gpu},
+    {"compute_major", &chosen.compute_major},
+    {"fail_call", &chosen.fail_call},
+    {"cupti_busy", &chosen.cupti_busy},
+    {"refuse_counters", &chosen.refuse_counters},
+    {"counters_need_context", &chosen.counters_need_context},
+    {"drop_every", &chosen.drop_every},
+    {"zero_every", &chosen.zero_every},
+    {"late_by", &chosen.late_by},
+};
+
+static void apply(const char *item) {
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        size_t length = strlen(keys[i].key);
+        if (strncmp(item, keys[i].key, length) == 0 && item[length] == '=' &&
+            parse_count(item + length + 1, keys[i].value)) {
+            return;
+        }
+    }
+    refuse("FAULTLINE_EMULATOR: '%s' is not a setting; docs/emulator.md lists them", item);
+}
+
+const emu_settings *settings(void) {
+    static bool known;
+    if (known) {
+        return &chosen;
+    }
+    known = true;
+    /* Device memory is host memory here, and the harness keeps up to three more copies. */
+    chosen.memory = (uint64_t)sysconf(_SC_PHYS_PAGES) / 4 * page_bytes();
+    const char *wanted = getenv("FAULTLINE_EMULATOR");
+    char *list = format("%s", wanted ? wanted : "");
+    char *rest = NULL;
+    for (char *item = strtok_r(list, ",", &rest); item; item = strtok_r(NULL, ",", &rest)) {
+        apply(item);
+    }
+    free(list);
+    return &chosen;
+}
