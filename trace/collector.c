@@ -1,0 +1,230 @@
+#include "trace/collector.h"
+
+#include "trace/clock.h"
+#include "trace/records.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    /* Small, touched and pooled: a fresh 8 MiB buffer stalls the next launch by milliseconds. */
+    BUFFER_BYTES = 512 << 10,
+    POOLED_BUFFERS = 16,
+    /* The driver posts unified-memory records from a thread of its own, after the event. */
+    SETTLE_NS = 5000000,
+    SETTLE_TRIES = 200,
+};
+
+static const struct {
+    CUpti_ActivityKind activity;
+    event_kind kind;
+    const char *label;
+} activities[] = {
+    {CUPTI_ACTIVITY_KIND_RUNTIME, EVENT_CALL, "CUDA calls"},
+    {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, EVENT_KERNEL, "kernels"},
+    {CUPTI_ACTIVITY_KIND_MEMCPY, EVENT_COPY, "copies"},
+    {CUPTI_ACTIVITY_KIND_MEMSET, EVENT_MEMSET, "memsets"},
+    {CUPTI_ACTIVITY_KIND_MEMORY2, EVENT_ALLOCATION, "allocations"},
+};
+
+static const struct {
+    CUpti_ActivityUnifiedMemoryCounterKind counter;
+    event_kind kind;
+    direction way;
+    const char *label;
+} counters[] = {
+#define KIND(name) CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_##name
+    {KIND(BYTES_TRANSFER_HTOD), EVENT_MIGRATION, TO_DEVICE, "migrations to the device"},
+    {KIND(BYTES_TRANSFER_DTOH), EVENT_MIGRATION, TO_HOST, "migrations to the host"},
+    {KIND(CPU_PAGE_FAULT_COUNT), EVENT_CPU_FAULT, ELSEWHERE, "CPU faults"},
+    {KIND(GPU_PAGE_FAULT), EVENT_GPU_FAULT, ELSEWHERE, "GPU faults"},
+    {KIND(THRASHING), EVENT_THRASHING, ELSEWHERE, "thrashing"},
+    {KIND(THROTTLING), EVENT_THROTTLING, ELSEWHERE, "throttling"},
+    {KIND(REMOTE_MAP), EVENT_REMOTE_MAP, ELSEWHERE, "remote maps"},
+    {KIND(BYTES_TRANSFER_DTOD), EVENT_MIGRATION, ELSEWHERE, "migrations between devices"},
+#undef KIND
+};
+
+static bool started, counting;
+static bool recorded[EVENT_KIND_COUNT][TO_HOST + 1];
+static char *missing;
+
+/* CUPTI calls back from a thread of its own as well as from ours. */
+static pthread_mutex_t pool_lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST(uint8_t *) pool;
+static pthread_mutex_t gathered_lock = PTHREAD_MUTEX_INITIALIZER;
+static event_list gathered;
+static record_losses losses;
+
+static void note_missing(const char *what, CUptiResult result) {
+    const char *name = NULL;
+    bool named = cuptiGetResultString(result, &name) == CUPTI_SUCCESS;
+    bool busy = result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    char *note = format("%s not recorded: %s%s", what, named ? name : "CUPTI refused",
+                        busy ? " (another profiler or debugger holds CUPTI)" : "");
+    append(&missing, "; ", note);
+    free(note);
+}
+
+static void pool_put(uint8_t *buffer) {
+    pthread_mutex_lock(&pool_lock);
+    PUSH(pool, buffer);
+    pthread_mutex_unlock(&pool_lock);
+}
+
+static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records) {
+    pthread_mutex_lock(&pool_lock);
+    *buffer = pool.count > 0 ? pool.at[--pool.count] : allocate(BUFFER_BYTES, 1);
+    pthread_mutex_unlock(&pool_lock);
+    *size = BUFFER_BYTES;
+    *most_records = 0;
+}
+
+static void count_dropped(CUcontext context, uint32_t stream) {
+    size_t dropped = 0;
+    if (cuptiActivityGetNumDroppedRecords(context, stream, &dropped) == CUPTI_SUCCESS) {
+        pthread_mutex_lock(&gathered_lock);
+        losses.dropped += dropped;
+        pthread_mutex_unlock(&gathered_lock);
+    }
+}
+
+static void CUPTIAPI read_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
+                                 size_t used) {
+    (void)size;
+    pthread_mutex_lock(&gathered_lock);
+    CUpti_Activity *record = NULL;
+    CUptiResult result = used > 0 ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
+    while (result == CUPTI_SUCCESS &&
+           (result = cuptiActivityGetNextRecord(buffer, used, &record)) == CUPTI_SUCCESS) {
+        trace_event event;
+        if (record_to_event(record, &event)) {
+            PUSH(gathered, event);
+        } else {
+            losses.unreadable++;
+        }
+    }
+    losses.unreadable += result != CUPTI_ERROR_MAX_LIMIT_REACHED;
+    pthread_mutex_unlock(&gathered_lock);
+    count_dropped(context, stream);
+    memset(buffer, 0, used);
+    pool_put(buffer);
+}
+
+static void CUPTIAPI ignore_callback(void *user, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                     const void *details) {
+    (void)user;
+    (void)domain;
+    (void)id;
+    (void)details;
+}
+
+void collector_start(void) {
+    /* Subscribing is how one learns that another tool has CUPTI. */
+    CUpti_SubscriberHandle subscriber = NULL;
+    CUptiResult result = cuptiSubscribe(&subscriber, ignore_callback, NULL);
+    if (result == CUPTI_SUCCESS) {
+        result = cuptiActivityRegisterTimestampCallback(clock_ns);
+    }
+    if (result == CUPTI_SUCCESS) {
+        result = cuptiActivityRegisterCallbacks(lend_buffer, read_buffer);
+    }
+    if (result != CUPTI_SUCCESS) {
+        note_missing("kernels, transfers and faults", result);
+        return;
+    }
+    started = true;
+    for (size_t i = 0; i < POOLED_BUFFERS; i++) {
+        uint8_t *buffer = allocate(BUFFER_BYTES, 1);
+        explicit_bzero(buffer, BUFFER_BYTES);
+        pool_put(buffer);
+    }
+    for (size_t i = 0; i < COUNT_OF(activities); i++) {
+        result = cuptiActivityEnable(activities[i].activity);
+        recorded[activities[i].kind][ELSEWHERE] = result == CUPTI_SUCCESS;
+        if (result != CUPTI_SUCCESS) {
+            note_missing(activities[i].label, result);
+        }
+    }
+}
+
+/* The counters stay on until the process ends: switching them off takes seconds. */
+void collector_enable_counters(int device, bool last_try) {
+    if (!started || counting) {
+        return;
+    }
+    /* One refused counter fails a whole list, so each is tried alone first. */
+    CUpti_ActivityUnifiedMemoryCounterConfig accepted[COUNT_OF(counters)];
+    CUptiResult results[COUNT_OF(counters)];
+    uint32_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(counters); i++) {
+        accepted[count] = (CUpti_ActivityUnifiedMemoryCounterConfig){
+            .scope = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_SINGLE_DEVICE,
+            .kind = counters[i].counter,
+            .deviceId = (uint32_t)device,
+            .enable = 1};
+        results[i] = cuptiActivityConfigureUnifiedMemoryCounter(&accepted[count], 1);
+        count += results[i] == CUPTI_SUCCESS;
+    }
+    if (count < COUNT_OF(counters) && !last_try) {
+        return;
+    }
+    CUptiResult result =
+        count > 0 ? cuptiActivityConfigureUnifiedMemoryCounter(accepted, count) : results[0];
+    if (result == CUPTI_SUCCESS) {
+        result = cuptiActivityEnable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+    }
+    counting = result == CUPTI_SUCCESS;
+    if (!counting && last_try) {
+        note_missing("faults and migrations", result);
+    }
+    for (size_t i = 0; counting && i < COUNT_OF(counters); i++) {
+        recorded[counters[i].kind][counters[i].way] = results[i] == CUPTI_SUCCESS;
+        if (results[i] != CUPTI_SUCCESS) {
+            note_missing(counters[i].label, results[i]);
+        }
+    }
+}
+
+bool collector_records(event_kind kind, direction way) {
+    return recorded[kind][kind == EVENT_MIGRATION ? way : ELSEWHERE];
+}
+
+const char *collector_missing(void) {
+    return missing;
+}
+
+/* Returns how many records arrived. */
+static size_t flush_into(event_list *events) {
+    CUptiResult result = cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    pthread_mutex_lock(&gathered_lock);
+    losses.unreadable += result != CUPTI_SUCCESS;
+    size_t arrived = gathered.count;
+    for (size_t i = 0; i < arrived; i++) {
+        PUSH(*events, gathered.at[i]);
+    }
+    gathered.count = 0;
+    pthread_mutex_unlock(&gathered_lock);
+    return arrived;
+}
+
+record_losses collector_take(event_list *events) {
+    if (!started) {
+        return (record_losses){0};
+    }
+    flush_into(events);
+    for (size_t attempt = 0; counting && attempt < SETTLE_TRIES; attempt++) {
+        nanosleep(&(struct timespec){.tv_nsec = SETTLE_NS}, NULL);
+        if (flush_into(events) == 0) {
+            break;
+        }
+    }
+    count_dropped(NULL, 0);
+    pthread_mutex_lock(&gathered_lock);
+    record_losses taken = losses;
+    losses = (record_losses){0};
+    pthread_mutex_unlock(&gathered_lock);
+    return taken;
+}

@@ -1,0 +1,28 @@
+/* Switches CUPTI on and gathers its records. Nothing here is fatal: what CUPTI will not give is
+ * noted, and the run goes on without it. */
+#ifndef FAULTLINE_COLLECTOR_H
+#define FAULTLINE_COLLECTOR_H
+
+#include "trace/event.h"
+
+/* Before the first CUDA call. */
+void collector_start(void);
+
+/* Asks for the unified-memory counters. Drivers differ on whether that needs a context, so call it
+ * once the driver is up, and again with `last_try` once the context exists. */
+void collector_enable_counters(int device, bool last_try);
+
+/* Whether such events are recorded; `way` matters for migrations. */
+bool collector_records(event_kind kind, direction way);
+
+/* What is not being recorded and why, or NULL. */
+const char *collector_missing(void);
+
+typedef struct {
+    uint64_t dropped, unreadable;
+} record_losses;
+
+/* Moves every record so far to the end of `events`. The device must be idle. */
+record_losses collector_take(event_list *events);
+
+#endif

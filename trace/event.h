@@ -1,0 +1,53 @@
+/* One thing that happened, on the one clock. */
+#ifndef FAULTLINE_EVENT_H
+#define FAULTLINE_EVENT_H
+
+#include "common/base.h"
+#include "trace/stacks.h"
+
+typedef enum {
+    EVENT_PHASE,
+    EVENT_CALL,
+    EVENT_ALLOCATION,
+    EVENT_KERNEL,
+    EVENT_COPY,
+    EVENT_MEMSET,
+    /* The unified-memory counters, from here on. */
+    EVENT_MIGRATION,
+    EVENT_GPU_FAULT,
+    EVENT_CPU_FAULT,
+    EVENT_THRASHING,
+    EVENT_THROTTLING,
+    EVENT_REMOTE_MAP,
+    EVENT_KIND_COUNT
+} event_kind;
+
+typedef enum { ELSEWHERE, TO_DEVICE, TO_HOST } direction;
+
+/* The strings outlive every trace. */
+typedef struct {
+    event_kind kind;
+    direction way;       /* copies and migrations */
+    uint64_t start, end; /* equal for an instant */
+    const char *name;
+    const char *cause;  /* a migration's or mapping's cause, a fault's access; or NULL */
+    const char *buffer; /* or NULL */
+    uint64_t address;   /* 0 if the record has none */
+    uint64_t offset;    /* of the address within the buffer */
+    uint64_t amount;    /* bytes, or a GPU fault's groups */
+    uint32_t stream, correlation;
+    stack_id stack;
+    uint32_t grid[3], block[3], shared_bytes;
+} trace_event;
+
+typedef LIST(trace_event) event_list;
+
+static inline bool is_counter(event_kind kind) {
+    return kind >= EVENT_MIGRATION;
+}
+
+static inline bool is_device_work(event_kind kind) {
+    return kind == EVENT_KERNEL || kind == EVENT_COPY || kind == EVENT_MEMSET;
+}
+
+#endif

@@ -1,0 +1,147 @@
+/* Later toolkits only append to these records, so CUDA 12.0's layouts read them all. */
+#include "trace/records.h"
+
+#include <string.h>
+
+#define NAME_OF(names, index) ((index) < COUNT_OF(names) ? (names)[index] : (names)[0])
+
+static const char *const migration_causes[] = {"unknown",     "prefetch", "fault",
+                                               "speculation", "eviction", "access counters"};
+static const char *const map_causes[] = {"unknown", "coherence",     "thrashing",
+                                         "policy",  "out of memory", "eviction"};
+static const char *const accesses[] = {"unknown", "read", "write", "atomic", "prefetch"};
+
+/* "cudaMalloc", from CUPTI's "cudaMalloc_v3020". */
+static const char *call_name(CUpti_CallbackId id) {
+    static const char *names[CUPTI_RUNTIME_TRACE_CBID_SIZE];
+    const char *versioned = NULL;
+    if (id < COUNT_OF(names) && !names[id] &&
+        cuptiGetCallbackName(CUPTI_CB_DOMAIN_RUNTIME_API, id, &versioned) == CUPTI_SUCCESS) {
+        const char *suffix = strstr(versioned, "_v");
+        names[id] = format("%.*s", suffix ? (int)(suffix - versioned) : INT32_MAX, versioned);
+    }
+    return id < COUNT_OF(names) && names[id] ? names[id] : "CUDA call";
+}
+
+static trace_event from_call(const CUpti_ActivityAPI *call) {
+    return (trace_event){.kind = EVENT_CALL,
+                         .name = call_name(call->cbid),
+                         .start = call->start,
+                         .end = call->end,
+                         .correlation = call->correlationId};
+}
+
+static trace_event from_kernel(const CUpti_ActivityKernel9 *kernel) {
+    return (trace_event){
+        .kind = EVENT_KERNEL,
+        .name = kernel->name ? kernel->name : "kernel",
+        .start = kernel->start,
+        .end = kernel->end,
+        .stream = kernel->streamId,
+        .correlation = kernel->correlationId,
+        .grid = {(uint32_t)kernel->gridX, (uint32_t)kernel->gridY, (uint32_t)kernel->gridZ},
+        .block = {(uint32_t)kernel->blockX, (uint32_t)kernel->blockY, (uint32_t)kernel->blockZ},
+        .shared_bytes = (uint32_t)(kernel->staticSharedMemory + kernel->dynamicSharedMemory)};
+}
+
+static trace_event from_copy(const CUpti_ActivityMemcpy5 *copy) {
+    static const char *const names[] = {"copy", "copy to device", "copy to host"};
+    direction way = copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD   ? TO_DEVICE
+                    : copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH ? TO_HOST
+                                                                        : ELSEWHERE;
+    return (trace_event){.kind = EVENT_COPY,
+                         .way = way,
+                         .name = names[way],
+                         .start = copy->start,
+                         .end = copy->end,
+                         .amount = copy->bytes,
+                         .stream = copy->streamId,
+                         .correlation = copy->correlationId};
+}
+
+static trace_event from_memset(const CUpti_ActivityMemset4 *fill) {
+    return (trace_event){.kind = EVENT_MEMSET,
+                         .name = "memset",
+                         .start = fill->start,
+                         .end = fill->end,
+                         .amount = fill->bytes,
+                         .stream = fill->streamId,
+                         .correlation = fill->correlationId};
+}
+
+static trace_event from_memory(const CUpti_ActivityMemory3 *memory) {
+    bool released = memory->memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE;
+    return (trace_event){.kind = EVENT_ALLOCATION,
+                         .name = released ? "release" : "allocation",
+                         .start = memory->timestamp,
+                         .end = memory->timestamp,
+                         .address = memory->address,
+                         .amount = memory->bytes,
+                         .correlation = memory->correlationId};
+}
+
+/* Which of a counter's fields mean something depends on its kind. None has a valid stream. */
+static bool from_counter(const CUpti_ActivityUnifiedMemoryCounter2 *counter, trace_event *event) {
+    static const struct {
+        const char *name;
+        event_kind kind;
+        direction way;
+        bool has_end, has_amount;
+    } kinds[] = {
+#define KIND(name) [CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_##name]
+        KIND(BYTES_TRANSFER_HTOD) = {"migration to device", EVENT_MIGRATION, TO_DEVICE, true, true},
+        KIND(BYTES_TRANSFER_DTOH) = {"migration to host", EVENT_MIGRATION, TO_HOST, true, true},
+        KIND(BYTES_TRANSFER_DTOD) = {"migration", EVENT_MIGRATION, ELSEWHERE, true, true},
+        KIND(CPU_PAGE_FAULT_COUNT) = {"CPU fault", EVENT_CPU_FAULT, ELSEWHERE, false, false},
+        KIND(GPU_PAGE_FAULT) = {"GPU fault", EVENT_GPU_FAULT, ELSEWHERE, true, true},
+        KIND(THRASHING) = {"thrashing", EVENT_THRASHING, ELSEWHERE, false, true},
+        KIND(THROTTLING) = {"throttling", EVENT_THROTTLING, ELSEWHERE, true, false},
+        KIND(REMOTE_MAP) = {"remote map", EVENT_REMOTE_MAP, ELSEWHERE, false, true},
+#undef KIND
+    };
+    size_t which = counter->counterKind;
+    if (which >= COUNT_OF(kinds) || !kinds[which].name) {
+        return false;
+    }
+    *event = (trace_event){.kind = kinds[which].kind,
+                           .way = kinds[which].way,
+                           .name = kinds[which].name,
+                           .start = counter->start,
+                           .end = kinds[which].has_end ? counter->end : counter->start,
+                           .address = counter->address,
+                           .amount = kinds[which].has_amount ? counter->value : 0};
+    if (event->kind == EVENT_MIGRATION) {
+        event->cause = NAME_OF(migration_causes, counter->flags);
+    } else if (event->kind == EVENT_REMOTE_MAP) {
+        event->cause = NAME_OF(map_causes, counter->flags);
+    } else if (event->kind == EVENT_GPU_FAULT || event->kind == EVENT_CPU_FAULT) {
+        event->cause = NAME_OF(accesses, counter->flags);
+    } else {
+        event->cause = counter->flags & 1 ? "on the CPU" : "on the GPU";
+    }
+    return true;
+}
+
+bool record_to_event(const CUpti_Activity *record, trace_event *event) {
+    switch (record->kind) {
+    case CUPTI_ACTIVITY_KIND_RUNTIME:
+        *event = from_call((const CUpti_ActivityAPI *)record);
+        return true;
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
+        *event = from_kernel((const CUpti_ActivityKernel9 *)record);
+        return true;
+    case CUPTI_ACTIVITY_KIND_MEMCPY:
+        *event = from_copy((const CUpti_ActivityMemcpy5 *)record);
+        return true;
+    case CUPTI_ACTIVITY_KIND_MEMSET:
+        *event = from_memset((const CUpti_ActivityMemset4 *)record);
+        return true;
+    case CUPTI_ACTIVITY_KIND_MEMORY2:
+        *event = from_memory((const CUpti_ActivityMemory3 *)record);
+        return true;
+    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
+        return from_counter((const CUpti_ActivityUnifiedMemoryCounter2 *)record, event);
+    default:
+        return false;
+    }
+}

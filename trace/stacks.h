@@ -1,0 +1,15 @@
+/* Call stacks: captured as addresses while the clock runs, given names only afterwards. */
+#ifndef FAULTLINE_STACKS_H
+#define FAULTLINE_STACKS_H
+
+#include <stdint.h>
+
+typedef uint32_t stack_id; /* equal stacks share an id; 0 is no stack */
+
+/* The caller's stack, less its `skip` innermost frames. */
+stack_id stack_capture(int skip);
+
+/* A JSON array of "function (file:line)", innermost first. It lives as long as the process. */
+const char *stack_json(stack_id id);
+
+#endif

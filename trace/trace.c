@@ -1,0 +1,216 @@
+#include "trace/trace.h"
+
+#include "trace/clock.h"
+#include "trace/collector.h"
+
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+/* CUPTI interpolates the GPU's times onto the host's clock, so they can stray by a little. */
+enum { SKEW_NS = 1000000 };
+enum { LAST_WAIT_NS = 100000000 };
+
+typedef struct {
+    uint64_t time;
+    const char *buffer;
+    stack_id stack;
+    event_kind expected;
+} mark;
+
+typedef struct {
+    const char *buffer;
+    uint64_t start, bytes;
+} named_range;
+
+/* Emptied but never freed between traces, so that they do not grow while the clock runs. */
+static event_list phases;
+static LIST(mark) marks;
+static LIST(named_range) ranges;
+static bool enabled;
+static uint64_t first_start, previous_end; /* of all traces so far */
+
+void trace_enable(void) {
+    enabled = true;
+    collector_start();
+}
+
+uint64_t trace_phase(const char *name) {
+    uint64_t now = clock_ns();
+    if (phases.count > 0) {
+        phases.at[phases.count - 1].end = now;
+    }
+    if (name) {
+        PUSH(phases, (trace_event){.kind = EVENT_PHASE, .name = name, .start = now});
+    }
+    return now;
+}
+
+void trace_name_memory(const char *buffer, const void *start, uint64_t bytes) {
+    PUSH(ranges, (named_range){buffer, (uintptr_t)start, bytes});
+}
+
+__attribute__((noinline)) void trace_mark(const char *buffer, event_kind expected) {
+    if (enabled) {
+        stack_id stack = stack_capture(1);
+        PUSH(marks, (mark){clock_ns(), buffer, stack, expected});
+    }
+}
+
+static int by_start(const void *left, const void *right) {
+    const trace_event *a = left;
+    const trace_event *b = right;
+    return a->start != b->start ? (a->start > b->start) - (a->start < b->start)
+                                : (int)a->kind - (int)b->kind;
+}
+
+/* The buffer that holds the event's address. The driver reports whole pages, so failing that, the
+ * first buffer that begins within the event's pages. */
+static void attribute_by_address(trace_event *event) {
+    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t reach = event->kind == EVENT_MIGRATION && event->amount > page ? event->amount : page;
+    const named_range *found = NULL;
+    for (const named_range *range = ranges.at; range < ranges.at + ranges.count; range++) {
+        if (event->address - range->start < range->bytes) {
+            event->buffer = range->buffer;
+            event->offset = event->address - range->start;
+            return;
+        }
+        if (range->start - event->address < reach && (!found || range->start < found->start)) {
+            found = range;
+        }
+    }
+    event->buffer = found ? found->buffer : NULL;
+}
+
+/* The last call that was made before the trace began, to wake the device; or 0. */
+static uint32_t last_call_before(const trace *all) {
+    uint32_t last = 0;
+    for (size_t i = 0; i < all->events.count; i++) {
+        const trace_event *event = &all->events.at[i];
+        if (event->kind == EVENT_CALL && event->start < all->start && event->correlation > last) {
+            last = event->correlation;
+        }
+    }
+    return last;
+}
+
+/* Keeps the events that lie within the trace, and counts those that should have. */
+static void drop_strays(trace *all) {
+    uint32_t last_before = last_call_before(all);
+    size_t kept = 0;
+    for (size_t i = 0; i < all->events.count; i++) {
+        trace_event event = all->events.at[i];
+        bool counter = is_counter(event.kind);
+        if (!counter && event.kind != EVENT_PHASE && event.correlation <= last_before) {
+            continue;
+        }
+        uint64_t earliest = counter && previous_end ? previous_end : all->start - SKEW_NS;
+        if (counter && event.start >= first_start && event.start < earliest) {
+            all->late++;
+        } else if (event.start < earliest || event.end < event.start ||
+                   event.end > all->end + SKEW_NS) {
+            all->invalid++;
+            all->spoilt[event.kind] = true;
+        } else {
+            event.start = event.start < all->start ? all->start : event.start;
+            event.end = event.end < event.start ? event.start : event.end;
+            all->events.at[kept++] = event;
+        }
+    }
+    all->events.count = kept;
+}
+
+/* A mark belongs to the first call that starts after it, and through that call's correlation id
+ * to the work on the device. Returns each call's mark by that id, less `first`. */
+static const mark **marks_by_correlation(const trace *all, uint32_t *first, size_t *count) {
+    uint32_t last = 0;
+    *first = UINT32_MAX;
+    for (size_t i = 0; i < all->events.count; i++) {
+        const trace_event *event = &all->events.at[i];
+        if (event->kind == EVENT_CALL) {
+            *first = event->correlation < *first ? event->correlation : *first;
+            last = event->correlation > last ? event->correlation : last;
+        }
+    }
+    *count = last >= *first ? (size_t)(last - *first) + 1 : 0;
+    const mark **table = allocate(*count, sizeof(const mark *));
+    size_t next = 0;
+    for (size_t i = 0; i < all->events.count; i++) {
+        const trace_event *event = &all->events.at[i];
+        while (event->kind == EVENT_CALL && next < marks.count &&
+               marks.at[next].time <= event->start) {
+            table[event->correlation - *first] = &marks.at[next++];
+        }
+    }
+    return table;
+}
+
+static void attribute(trace *all) {
+    uint32_t first = 0;
+    size_t count = 0;
+    const mark **table = marks_by_correlation(all, &first, &count);
+    for (size_t i = 0; i < all->events.count; i++) {
+        trace_event *event = &all->events.at[i];
+        uint32_t slot = event->correlation - first;
+        if (event->correlation >= first && slot < count && table[slot]) {
+            event->buffer = table[slot]->buffer;
+            event->stack = table[slot]->stack;
+        } else if (event->address) {
+            attribute_by_address(event);
+        }
+    }
+    free((void *)table);
+}
+
+/* CUPTI can lose a record without saying so; the marks tell how many there should be. */
+static uint64_t count_absent(const trace *all) {
+    int64_t absent[EVENT_KIND_COUNT] = {0};
+    for (size_t i = 0; i < marks.count; i++) {
+        absent[marks.at[i].expected]++;
+    }
+    for (size_t i = 0; i < all->events.count; i++) {
+        absent[all->events.at[i].kind]--;
+    }
+    uint64_t total = 0;
+    for (event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++) {
+        if (is_device_work(kind) && collector_records(kind, ELSEWHERE) && !all->spoilt[kind] &&
+            absent[kind] > 0) {
+            total += (uint64_t)absent[kind];
+        }
+    }
+    return total;
+}
+
+trace trace_finish(void) {
+    trace all = {.start = phases.at[0].start, .end = phases.at[phases.count - 1].end};
+    first_start = first_start ? first_start : all.start;
+    for (size_t i = 0; i < phases.count; i++) {
+        PUSH(all.events, phases.at[i]);
+    }
+    record_losses losses = collector_take(&all.events);
+    drop_strays(&all);
+    qsort(all.events.at, all.events.count, sizeof(trace_event), by_start);
+    attribute(&all);
+    uint64_t absent = count_absent(&all);
+    all.dropped = losses.dropped + losses.unreadable > 0 ? losses.dropped : absent;
+    all.invalid += losses.unreadable;
+    for (size_t kind = 0; kind < EVENT_KIND_COUNT; kind++) {
+        all.spoilt[kind] |= all.dropped + losses.unreadable > 0;
+    }
+    phases.count = marks.count = ranges.count = 0;
+    previous_end = all.end;
+    return all;
+}
+
+uint64_t trace_stragglers(void) {
+    nanosleep(&(struct timespec){.tv_nsec = LAST_WAIT_NS}, NULL);
+    event_list events = {0};
+    collector_take(&events);
+    uint64_t late = 0;
+    for (size_t i = 0; i < events.count; i++) {
+        late += is_counter(events.at[i].kind);
+    }
+    free(events.at);
+    return late;
+}

@@ -1,0 +1,39 @@
+/* The trace of one repetition: the host's phases and marks, joined with CUPTI's records. */
+#ifndef FAULTLINE_TRACE_H
+#define FAULTLINE_TRACE_H
+
+#include "common/figures.h"
+#include "trace/event.h"
+
+typedef struct {
+    uint64_t start, end;
+    event_list events;             /* in order of start */
+    uint64_t dropped, invalid;     /* records that never came, and records that made no sense */
+    uint64_t late;                 /* records that belong to an earlier trace */
+    bool spoilt[EVENT_KIND_COUNT]; /* some event of the kind was left out as invalid */
+} trace;
+
+/* Until this is called, phases are kept but marks cost nothing and CUPTI is left alone. */
+void trace_enable(void);
+
+/* Ends the current phase, if any, and begins the next; NULL begins none. Returns the time.
+ * The first phase after trace_finish() starts a new trace. */
+uint64_t trace_phase(const char *name);
+
+/* Names a range of addresses, so that faults and migrations in it are attributed to the buffer. */
+void trace_name_memory(const char *buffer, const void *start, uint64_t bytes);
+
+/* Call just before a CUDA call: gives it, and the work it starts, this stack and buffer (or NULL).
+ * `expected` is the kind of record that must result; EVENT_CALL if no other. */
+void trace_mark(const char *buffer, event_kind expected);
+
+/* After the last phase has ended, with the device idle. The caller frees events.at. */
+trace trace_finish(void);
+
+/* After the last trace: waits a while, and counts the unified-memory records that still arrive. */
+uint64_t trace_stragglers(void);
+
+/* Fills in the figures that come from records, leaving NaN where the trace cannot tell. */
+void trace_measure(const trace *from, bool managed, figures *into);
+
+#endif
