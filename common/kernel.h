@@ -1,0 +1,28 @@
+/* What a workload's C and CUDA halves share. Include it from the workload's own header. */
+#ifndef FAULTLINE_KERNEL_H
+#define FAULTLINE_KERNEL_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* The items that one launch covers, end excluded. Kernels honour both ends, which leaves a policy
+ * free to cut a launch into slices. */
+typedef struct {
+    uint64_t first, end;
+} fl_range;
+
+typedef struct {
+    const char *name;
+    const void *plain, *async; /* the two staging modes, for cudaLaunchKernel() */
+    size_t argument_bytes;
+} fl_kernel;
+
+#ifdef __cplusplus
+#define FL_DECLARE_KERNEL(name) extern "C" const fl_kernel name##_kernel
+#define FL_INLINE __host__ __device__ inline /* for code that both halves call */
+#else
+#define FL_DECLARE_KERNEL(name) extern const fl_kernel name##_kernel
+#define FL_INLINE static inline
+#endif
+
+#endif

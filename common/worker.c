@@ -1,0 +1,83 @@
+/* The worker program: `worker TASK [key=value]...`, started by the faultline command.
+ *
+ *   list    the workloads that are linked in
+ *   probe   the device, without creating a context
+ *   plan    checks a job's parameters, files and size, without touching the device
+ *   run     runs a job */
+#include "common/channel.h"
+#include "common/device.h"
+#include "common/json.h"
+#include "common/runner.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static string_list all_called(char *const *words, const char *key) {
+    string_list values = {0};
+    size_t length = strlen(key);
+    for (; *words; words++) {
+        if (strncmp(*words, key, length) == 0 && (*words)[length] == '=') {
+            PUSH(values, *words + length + 1);
+        }
+    }
+    return values;
+}
+
+static const char *text_called(char *const *words, const char *key) {
+    string_list values = all_called(words, key);
+    if (values.count != 1) {
+        fail("the worker needs one '%s'; run make to rebuild it with the command", key);
+    }
+    const char *value = values.at[0];
+    free((void *)values.at);
+    return value;
+}
+
+static uint64_t count_called(char *const *words, const char *key) {
+    uint64_t value = 0;
+    if (!parse_count(text_called(words, key), &value)) {
+        fail("the worker's '%s' is not a number", key);
+    }
+    return value;
+}
+
+static void probe(int index) {
+    const char *absence = device_absence();
+    if (absence) {
+        channel_send("probe", json_pack("{ss}", "absent", absence));
+        return;
+    }
+    device_facts device = device_describe(index);
+    channel_send("probe", json_pack("{so}", "device", device_json(&device)));
+}
+
+int main(int argc, char **argv) {
+    channel_open();
+    const char *task = argc > 1 ? argv[1] : "";
+    if (strcmp(task, "list") == 0) {
+        channel_send("list", json_pack("{so}", "workloads", workload_catalogue()));
+        return EXIT_OK;
+    }
+    if (strcmp(task, "probe") == 0) {
+        probe((int)count_called(argv, "device"));
+        return EXIT_OK;
+    }
+    static fl_job *job; /* lives as long as the process */
+    job = job_plan(workload_named(text_called(argv, "workload")), all_called(argv, "set"),
+                   all_called(argv, "input"), count_called(argv, "seed"));
+    if (strcmp(task, "plan") == 0) {
+        job_require_fit(job, count_called(argv, "memory"), "in all");
+        char *params = params_describe(job);
+        channel_send("plan", json_pack("{so}", "params", json_from_text(params)));
+        free(params);
+        return EXIT_OK;
+    }
+    run_request request = {.device = (int)count_called(argv, "device"),
+                           .variants = all_called(argv, "variant"),
+                           .reps = count_called(argv, "reps"),
+                           .traced = count_called(argv, "traced") != 0,
+                           .folder = text_called(argv, "folder")};
+    runner_run(job, &request);
+    free((void *)request.variants.at);
+    return EXIT_OK;
+}

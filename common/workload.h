@@ -1,0 +1,140 @@
+/* The workload API. workloads/micro/saxpy is the example to copy; docs/workloads.md is the guide.
+ *
+ * A workload says what it computes and which buffers each step touches. The policy under test turns
+ * that into copies or prefetches. No call here returns an error: a failure ends the variant, and
+ * refuse() ends the run, each with its message. */
+#ifndef FAULTLINE_WORKLOAD_H
+#define FAULTLINE_WORKLOAD_H
+
+#include "common/base.h"
+#include "common/kernel.h"
+
+typedef struct fl_job fl_job;       /* one workload with one set of parameters */
+typedef struct fl_run fl_run;       /* one repetition of a job in one variant */
+typedef struct fl_buffer fl_buffer; /* an array that the policy places and moves */
+typedef struct fl_state fl_state;   /* each workload defines this for itself */
+
+typedef struct {
+    const char *name;
+    enum { FL_COUNT, FL_REAL, FL_CHOICE, FL_FILE } type;
+    const char *initial; /* as a user would type it; NULL only for a file */
+    double least, most;  /* of a count or a real */
+    const char *choices; /* "one|two" */
+    bool generated_only; /* shapes the generated input, so means nothing with --input */
+    const char *help;
+} fl_param;
+
+typedef struct {
+    const char *name, *summary;
+    const fl_param *params; /* ends with an empty entry */
+    size_t input_files;     /* how many --input files it reads, if it is given any */
+    size_t state_bytes;
+
+    /* Once, untimed. Reads parameters and files and declares the buffers. Anything slow or large
+     * waits for prepare(), so that a job that cannot fit is refused at once. */
+    void (*plan)(fl_job *job, fl_state *state);
+    /* Once, untimed. Fills each fl_input() and computes the reference. */
+    void (*prepare)(fl_job *job, fl_state *state);
+    /* Timed, every repetition. The inputs are in place; the outputs are read afterwards. */
+    void (*steps)(fl_run *run, fl_state *state);
+    /* After every repetition. Compares each fl_output() with the reference. */
+    void (*check)(fl_job *job, fl_state *state);
+    /* After a timed repetition that passed its check. Gives answers and writes files. */
+    void (*report)(fl_job *job, fl_state *state);
+} fl_workload;
+
+/* FL_WORKLOAD(.name = ..., ...) registers the file's workload. */
+void fl_register(const fl_workload *workload);
+#define FL_WORKLOAD(...)                                                                           \
+    static const fl_workload fl_this_workload = {.state_bytes = sizeof(fl_state), __VA_ARGS__};    \
+    __attribute__((constructor)) static void fl_register_this_workload(void) {                     \
+        fl_register(&fl_this_workload);                                                            \
+    }
+
+/* ---- plan and prepare ---- */
+
+uint64_t fl_count(const fl_job *job, const char *param);
+double fl_real(const fl_job *job, const char *param);
+bool fl_chose(const fl_job *job, const char *param, const char *choice);
+const char *fl_file(const fl_job *job, const char *param);  /* NULL if not set */
+const char *fl_input_file(const fl_job *job, size_t index); /* NULL without --input */
+uint64_t fl_seed(const fl_job *job);
+
+typedef enum {
+    FL_IN = 1,  /* the host writes it; kernels only read it */
+    FL_OUT = 2, /* kernels write it; the host reads it */
+    FL_INOUT = FL_IN | FL_OUT,
+    FL_SCRATCH = 4, /* the host never sees it */
+} fl_role;
+
+fl_buffer *fl_declare(fl_job *job, const char *name, fl_role role, uint64_t count,
+                      size_t element_bytes);
+
+/* Zeroed host memory for the job's life. Ask for it in plan(), so that it counts towards the fit.
+ */
+void *fl_allocate(fl_job *job, uint64_t count, size_t element_bytes);
+
+/* What every repetition starts from (zeros until prepare() fills it), and what the last one left.
+ */
+void *fl_input(const fl_buffer *buffer);
+const void *fl_output(const fl_buffer *buffer);
+
+/* ---- steps ---- */
+
+/* Which elements of a buffer item i of a launch touches. */
+typedef struct {
+    enum { FL_BY_CHUNK, FL_BY_NEIGHBOURHOOD, FL_BY_ANY, FL_BY_ALL } pattern;
+    uint64_t extent;
+} fl_access;
+#define FL_ELEMENT FL_CHUNK(1)                                          /* element i */
+#define FL_CHUNK(size) ((fl_access){FL_BY_CHUNK, size})                 /* the i-th run of `size` */
+#define FL_NEIGHBOURHOOD(halo) ((fl_access){FL_BY_NEIGHBOURHOOD, halo}) /* i - halo to i + halo */
+#define FL_FULL ((fl_access){FL_BY_ANY, 0})   /* any; as a write, the launch writes every one */
+#define FL_SHARED ((fl_access){FL_BY_ALL, 0}) /* items accumulate into the same elements */
+
+/* Each declares how the next launch uses a buffer, and gives the pointer for its arguments. */
+const void *fl_reads(fl_run *run, fl_buffer *buffer, fl_access access);
+void *fl_writes(fl_run *run, fl_buffer *buffer, fl_access access);
+void *fl_updates(fl_run *run, fl_buffer *buffer, fl_access access);
+
+typedef struct {
+    uint64_t items;
+    uint64_t grid[3], block[3]; /* a dimension left at 0 is 1 */
+} fl_shape;
+
+/* FL_LAUNCH(run, NAME, shape, .x = fl_reads(...), ...) launches kernel NAME with a NAME_args. */
+#define FL_LAUNCH(run, name, shape, ...)                                                           \
+    fl_launch(run, &name##_kernel, shape, &(name##_args){__VA_ARGS__}, sizeof(name##_args))
+void fl_launch(fl_run *run, const fl_kernel *kernel, fl_shape shape, void *arguments, size_t bytes);
+
+/* Zeroes a buffer on the device. */
+void fl_clear(fl_run *run, fl_buffer *buffer);
+
+/* The host's turn with a buffer, up to fl_host_done(). A write replaces the whole buffer. */
+const void *fl_host_read(fl_run *run, fl_buffer *buffer);
+void *fl_host_write(fl_run *run, fl_buffer *buffer);
+void *fl_host_update(fl_run *run, fl_buffer *buffer);
+void fl_host_done(fl_run *run, fl_buffer *buffer);
+
+static inline uint64_t fl_divide_up(uint64_t count, uint64_t group) {
+    return count / group + (count % group != 0);
+}
+
+/* ---- check ---- */
+
+/* Each returns whether the expectation held. NaN and infinity never pass. */
+bool fl_expect_near(fl_job *job, const char *what, uint64_t index, double got, double wanted,
+                    double tolerance);
+bool fl_expect(fl_job *job, bool holds, const char *otherwise, ...) PRINTF_LIKE(3, 4);
+
+/* Tells the row that the check covers less than the whole output, and what it does cover. */
+void fl_check_is_partial(fl_job *job, const char *how);
+
+/* ---- report ---- */
+
+void fl_answer(fl_job *job, const char *name, double value);
+
+/* A result file, VARIANT.`name` beside the trace. The harness closes it. */
+FILE *fl_result_file(fl_job *job, const char *name);
+
+#endif
