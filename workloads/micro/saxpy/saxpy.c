@@ -1,0 +1,76 @@
+/* saxpy: y <- a x + y, `passes` times over, one launch a pass.
+ *
+ * Two arrays travel in and one travels out, with almost no arithmetic in between, so its time is
+ * the cost of moving data. It is also the example to copy: plan, prepare, steps, check, report. */
+#include "saxpy.h"
+
+#include "common/random.h"
+#include "common/workload.h"
+
+#include <float.h>
+
+static const float A = 1.5F;
+
+struct fl_state {
+    uint64_t n, passes;
+    fl_buffer *x, *y;
+};
+
+static const fl_param params[] = {
+    {"n", FL_COUNT, "1048576", .least = 1, .most = 0x1p60, .help = "elements in each array"},
+    {"passes", FL_COUNT, "1", .least = 1, .most = 1e6, .help = "launches over the same data"},
+    {0},
+};
+
+static void plan(fl_job *job, fl_state *s) {
+    s->n = fl_count(job, "n");
+    s->passes = fl_count(job, "passes");
+    s->x = fl_declare(job, "x", FL_IN, s->n, sizeof(float));
+    s->y = fl_declare(job, "y", FL_INOUT, s->n, sizeof(float));
+}
+
+/* Values in [1, 2): no element can come out right by being left alone. */
+static void prepare(fl_job *job, fl_state *s) {
+    fl_random random = fl_random_start(fl_seed(job), 0);
+    float *x = fl_input(s->x);
+    float *y = fl_input(s->y);
+    for (uint64_t i = 0; i < s->n; i++) {
+        x[i] = (float)(1 + fl_random_unit(&random));
+        y[i] = (float)(1 + fl_random_unit(&random));
+    }
+}
+
+static void steps(fl_run *run, fl_state *s) {
+    fl_shape shape = {.items = s->n,
+                      .grid = {fl_divide_up(s->n, (uint64_t)SAXPY_TILE * SAXPY_TILES_PER_BLOCK)},
+                      .block = {SAXPY_THREADS}};
+    for (uint64_t pass = 0; pass < s->passes; pass++) {
+        FL_LAUNCH(run, saxpy, shape, .a = A, .x = fl_reads(run, s->x, FL_ELEMENT),
+                  .y = fl_updates(run, s->y, FL_ELEMENT));
+    }
+}
+
+/* The closed form, in double. Each pass rounds once, by at most half an epsilon of the result. */
+static void check(fl_job *job, fl_state *s) {
+    const float *x = fl_input(s->x);
+    const float *y = fl_input(s->y);
+    const float *result = fl_output(s->y);
+    double passes = (double)s->passes;
+    for (uint64_t i = 0; i < s->n; i++) {
+        double wanted = y[i] + passes * A * x[i];
+        fl_expect_near(job, "y", i, result[i], wanted, passes * FLT_EPSILON / 2 * wanted);
+    }
+}
+
+static void report(fl_job *job, fl_state *s) {
+    const float *result = fl_output(s->y);
+    double sum = 0;
+    for (uint64_t i = 0; i < s->n; i++) {
+        sum += result[i];
+    }
+    fl_answer(job, "checksum", sum);
+}
+
+FL_WORKLOAD(.name = "saxpy", .summary = "y = a x + y: streaming, with next to no arithmetic",
+            .params = params, .plan = plan, .prepare = prepare, .steps = steps, .check = check,
+            .report = report)

@@ -1,0 +1,203 @@
+/* bn_score: the local score of every parent set, for every node.
+ *
+ * Counting is a product of bit matrices. The samples that show one configuration of the parents
+ * are the AND of the parents' bit planes; those that also show one level of a child are a further
+ * AND, counted by popc. A block takes one parent set at a time and serves every child at once:
+ * each thread owns a plane, and holds the counts of 16 configurations in registers. A child's last
+ * level is what remains of the total, which halves the work for binary data. */
+#include "BN.h"
+#include "common/kernel.cuh"
+
+namespace {
+
+constexpr uint32_t CONFIGS = 16;   /* counted together */
+constexpr uint32_t MASK_QUADS = 8; /* of their masks built between two barriers */
+constexpr uint32_t DEPTH = 3;
+
+struct prior {
+    const double *row; /* or null */
+    uint64_t divisor;
+};
+
+__device__ prior prior_for(const bn_score_args &args, uint64_t divisor) {
+    uint32_t row = divisor <= BN_TABLED_DIVISORS ? args.model->prior_row[divisor] : +BN_UNTABLED;
+    return {row == BN_UNTABLED ? nullptr : args.log_rising + uint64_t{row} * args.rising_width,
+            divisor};
+}
+
+/* Out of line: it is rare, and its registers would cost the counting loop its occupancy. */
+__device__ __noinline__ double log_rising_untabled(double iss, uint64_t divisor, uint32_t n) {
+    double a = iss > 0 ? iss / static_cast<double>(divisor) : static_cast<double>(divisor);
+    return n == 0 ? 0 : lgamma(a + n) - lgamma(a);
+}
+
+__device__ __forceinline__ double log_rising(const bn_score_args &args, prior a, uint32_t n) {
+    return a.row && n < args.rising_width ? a.row[n] : log_rising_untabled(args.iss, a.divisor, n);
+}
+
+/* The configurations of a parent set. Where they outnumber the samples, most never occur: then
+ * "configuration" j is whichever one sample j shows, and one that n samples show counts 1/n. */
+struct configurations {
+    bn_set set;
+    uint64_t possible;
+    uint32_t count;
+    bool by_sample;
+};
+
+__device__ configurations configurations_of(const bn_score_args &args, bn_set set) {
+    uint64_t possible = 1;
+    for (bn_set rest = set; rest; rest >>= 8) {
+        possible *= args.model->levels[bn_first_member(rest)];
+    }
+    bool by_sample = possible > args.samples;
+    return {set, possible, by_sample ? args.samples : static_cast<uint32_t>(possible), by_sample};
+}
+
+__device__ uint32_t level_shown(const bn_score_args &args, uint32_t first_plane, uint32_t sample) {
+    const uint4 *quad = args.planes + uint64_t{sample / BN_QUAD_SAMPLES} * args.plane_count;
+    const uint32_t *word = &quad[first_plane].x + sample % BN_QUAD_SAMPLES / 32;
+    uint32_t level = 0;
+    while (!(word[uint64_t{level} * 4] >> sample % 32 & 1)) {
+        level++;
+    }
+    return level;
+}
+
+/* The level of each parent in configuration `index`, a byte each, in the set's order. */
+__device__ uint64_t levels_in(const bn_score_args &args, const configurations &of, uint32_t index) {
+    uint64_t levels = 0;
+    uint32_t shift = 0;
+    for (bn_set rest = of.set; rest; rest >>= 8, shift += 8) {
+        uint32_t parent = bn_first_member(rest);
+        if (of.by_sample) {
+            levels |= uint64_t{level_shown(args, args.model->first_plane[parent], index)} << shift;
+        } else {
+            levels |= uint64_t{index % args.model->levels[parent]} << shift;
+            index /= args.model->levels[parent];
+        }
+    }
+    return levels;
+}
+
+__device__ uint4 samples_showing(const bn_score_args &args, bn_set set, uint64_t levels,
+                                 uint32_t quad) {
+    const uint4 *planes = args.planes + uint64_t{quad} * args.plane_count;
+    uint4 mask = {~0U, ~0U, ~0U, ~0U};
+    for (; set; set >>= 8, levels >>= 8) {
+        uint4 plane = planes[args.model->first_plane[bn_first_member(set)] + (levels & 0xFF)];
+        mask = {mask.x & plane.x, mask.y & plane.y, mask.z & plane.z, mask.w & plane.w};
+    }
+    return mask;
+}
+
+/* popc runs at a quarter of the rate of logic, so three words first pass through a full adder. */
+__device__ __forceinline__ uint32_t count_common(uint4 a, uint4 b) {
+    uint32_t x = a.x & b.x;
+    uint32_t y = a.y & b.y;
+    uint32_t z = a.z & b.z;
+    int carries = __popc((x & y) | (x & z) | (y & z));
+    return static_cast<uint32_t>(2 * carries + __popc(x ^ y ^ z) + __popc(a.w & b.w));
+}
+
+/* What the counted configurations add to the cost of the child whose lanes start at this thread. */
+__device__ double cost_of_counts(const bn_score_args &args, const configurations &of,
+                                 const uint32_t (*counts)[BN_LANES], uint32_t rows,
+                                 uint32_t levels) {
+    prior cell = prior_for(args, args.iss > 0 ? of.possible * levels : 1);
+    prior whole = prior_for(args, args.iss > 0 ? of.possible : levels);
+    double cost = 0;
+    for (uint32_t row = 0; row < rows; row++) {
+        uint32_t total = counts[row][BN_TOTAL_LANE];
+        if (total == 0) {
+            continue;
+        }
+        double term = log_rising(args, whole, total);
+        uint32_t last = total;
+        for (uint32_t level = 0; level + 1 < levels; level++) {
+            uint32_t n = counts[row][threadIdx.x + level];
+            term -= log_rising(args, cell, n);
+            last -= n;
+        }
+        term -= log_rising(args, cell, last);
+        cost += of.by_sample ? term / total : term;
+    }
+    return cost;
+}
+
+/* Fills `counts` for the configurations from `first` on. `next_quad()` yields this thread's plane.
+ */
+template <typename NextQuad>
+__device__ __forceinline__ void count_chunk(const bn_score_args &args, const configurations &of,
+                                            uint32_t first, uint4 (*masks)[CONFIGS],
+                                            uint32_t (*counts)[BN_LANES], NextQuad next_quad) {
+    const uint32_t t = threadIdx.x;
+    uint64_t levels = levels_in(args, of, min(first + t % CONFIGS, of.count - 1));
+    uint32_t n[CONFIGS] = {};
+    for (uint32_t base = 0; base < args.quads; base += MASK_QUADS) {
+        uint32_t quads = min(MASK_QUADS, args.quads - base);
+        for (uint32_t quad = t / CONFIGS; quad < quads; quad += BN_LANES / CONFIGS) {
+            masks[quad][t % CONFIGS] = samples_showing(args, of.set, levels, base + quad);
+        }
+        __syncthreads();
+        for (uint32_t quad = 0; quad < quads; quad++) {
+            uint4 mine = next_quad();
+            for (uint32_t config = 0; config < CONFIGS; config++) {
+                n[config] += count_common(mine, masks[quad][config]);
+            }
+        }
+        if (base + quads == args.quads) {
+            for (uint32_t config = 0; config < CONFIGS; config++) {
+                counts[config][t] = n[config];
+            }
+        }
+        __syncthreads();
+    }
+}
+
+} // namespace
+
+template <bool Async>
+__device__ void bn_score(fl_range sets, const bn_score_args &args) {
+    __shared__ uint4 staged[fl_stages<Async, DEPTH>][BN_LANES];
+    __shared__ uint4 masks[MASK_QUADS][CONFIGS];
+    __shared__ uint32_t counts[CONFIGS][BN_LANES];
+    __shared__ bn_set block_sets[BN_LANES];
+    const uint32_t t = threadIdx.x;
+    const bn_lane lane = args.lanes[blockIdx.y * BN_LANES + t];
+    const uint64_t first = sets.first + uint64_t{blockIdx.x} * args.sets_per_block;
+    const uint64_t end = min(first + args.sets_per_block, sets.end);
+
+    /* The thread's own plane goes round and round, once for each chunk of configurations. */
+    uint32_t quad = 0;
+    auto plane = fl_start_pipeline<Async, DEPTH>(FL_ENDLESS, [&](uint64_t, uint32_t stage) {
+        fl_stage<Async>(&staged[stage][t],
+                        &args.planes[uint64_t{quad} * args.plane_count + lane.plane]);
+        quad = quad + 1 == args.quads ? 0 : quad + 1;
+    });
+
+    if (first + t < end) {
+        block_sets[t] = bn_set_numbered(&args.model->numbering, first + t);
+        if (blockIdx.y == 0) {
+            args.sets[first + t] = block_sets[t];
+        }
+    }
+    __syncthreads();
+
+    for (uint64_t number = first; number < end; number++) {
+        configurations of = configurations_of(args, block_sets[number - first]);
+        double cost = 0;
+        for (uint32_t config = 0; config < of.count; config += CONFIGS) {
+            count_chunk(args, of, config, masks, counts, [&] { return staged[plane.next()][t]; });
+            if (lane.levels) {
+                cost +=
+                    cost_of_counts(args, of, counts, min(CONFIGS, of.count - config), lane.levels);
+            }
+        }
+        if (lane.levels) {
+            args.keys[lane.child * args.stride + number] =
+                bn_make_key(cost, number, args.number_bits);
+        }
+    }
+}
+
+FL_KERNEL(bn_score, BN_LANES);
