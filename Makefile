@@ -1,0 +1,128 @@
+# make                                   build
+# make BN VARIANT=uvm_prefetch_async     build, run and report one workload
+#                                        (also SIZE=, DEVICE=, and ARGS= for other run options)
+# make test                              the tests, on the emulated device
+# make test-gpu                          the behavioural tests, on GPU 0 (or DEVICE=)
+# make lint                              clang-format, clang-tidy and shellcheck
+#
+# MANAGED=0        leave managed memory out of everything that is linked for a GPU
+# ARCHS="80 90"    compute capabilities to build for (default: the detected GPU's, or 80 and 90)
+# INSTALL_DEPS=0   never install anything
+# WERROR=1         warnings are errors
+
+MAKEFLAGS += --no-builtin-rules
+.DELETE_ON_ERROR:
+.DEFAULT_GOAL := all
+BUILD := build
+
+ifeq ($(strip $(MANAGED)),)
+override MANAGED := 1
+endif
+ifneq ($(filter-out 0 1,$(MANAGED)),)
+$(error MANAGED is '$(MANAGED)'; it must be 0 or 1)
+endif
+
+ifneq ($(MAKECMDGOALS),clean)
+# Before make 4.4, $(shell) does not see variables given on the command line.
+given = $(foreach name,$1,$(if $(filter command,$(origin $(name))),$(name)='$($(name))'))
+SETUP := $(shell $(call given,INSTALL_DEPS CUDA_HOME CC CXX CPPFLAGS LDFLAGS) scripts/setup.sh \
+    $(BUILD)/toolchain.mk $(if $(filter test test-% lint,$(MAKECMDGOALS)),--tests) || echo failed)
+ifneq ($(SETUP),)
+$(error set-up did not finish; see above)
+endif
+include $(BUILD)/toolchain.mk
+endif
+
+# ---- flags ----
+
+ARCHS ?= $(or $(DETECTED_ARCHS),80 90)
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow $(if $(filter 1,$(WERROR)),-Werror)
+COMMON_FLAGS = -I. $(CUDA_INCLUDES) $(LIBRARY_INCLUDES) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -fPIC
+C_FLAGS = -std=c11 -D_GNU_SOURCE $(COMMON_FLAGS) -Wstrict-prototypes
+EMULATED_FLAGS = -std=c++17 -x c++ -Iemulator/include -include emulator/include/emulator_cuda.cuh \
+    $(COMMON_FLAGS) -O3 -fno-strict-aliasing -fno-exceptions \
+    $(if $(filter x86_64,$(shell uname -m)),-mpopcnt)
+NVCC_FLAGS = -std=c++17 -O3 -lineinfo -I. -ccbin $(lastword $(CXX)) -Xcompiler -fPIC,-Wall,-Wextra \
+    $(if $(filter 1,$(WERROR)),-Werror all-warnings)
+GENCODE = $(foreach arch,$(ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+    -gencode arch=compute_$(lastword $(ARCHS)),code=compute_$(lastword $(ARCHS))
+LINK_FLAGS = $(CFLAGS) -pie $(LDFLAGS) $(LIBRARY_PATHS)
+WORKER_LIBS := -ljansson -lunwind -ldw -lm -pthread
+EMULATOR_LIBS = -L$(BUILD) -lfaultline-emulator -Wl,-rpath,'$$ORIGIN:$$ORIGIN/..'
+
+# ---- what is built from what ----
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter %.c,$1))
+gpu_kernels = $(patsubst %.cu,$(BUILD)/obj/%.gpu.o,$(filter %.cu,$1))
+emulated_kernels = $(patsubst %.cu,$(BUILD)/obj/%.emulated.o,$(filter %.cu,$1))
+
+WORKLOAD_FOLDERS := $(patsubst %/,%,$(wildcard workloads/*/*/))
+WORKLOAD_NAMES := $(notdir $(WORKLOAD_FOLDERS))
+WORKLOAD_SOURCES := $(wildcard $(WORKLOAD_FOLDERS:=/*.c) $(WORKLOAD_FOLDERS:=/*.cu))
+BASICS := $(addprefix common/,base.c csv.c figures.c files.c json.c variant.c)
+HARNESS := $(filter-out common/policy_managed%,$(wildcard common/*.c common/*.cu trace/*.c))
+GPU_POLICIES := common/policy_managed$(if $(filter 0,$(MANAGED)),_off).c
+REPORT := $(wildcard report/*.c)
+EMULATOR := $(BUILD)/libfaultline-emulator.so
+
+for_gpu = $(call objects,$1 $(GPU_POLICIES)) $(call gpu_kernels,$1)
+for_emulator = $(call objects,$1 common/policy_managed.c) $(call emulated_kernels,$1)
+
+.PHONY: all clean FORCE $(WORKLOAD_NAMES)
+all: $(BUILD)/faultline $(BUILD)/worker-gpu $(BUILD)/worker-emulated
+
+$(WORKLOAD_NAMES): all
+	$(BUILD)/faultline run $@ $(if $(VARIANT),--variant '$(VARIANT)') $(if $(SIZE),--size '$(SIZE)') \
+	    $(if $(DEVICE),--device '$(DEVICE)') $(ARGS)
+
+clean:
+	rm -rf $(BUILD)
+
+$(BUILD)/faultline: $(call objects,$(wildcard cli/*.c) $(REPORT) $(BASICS) $(BUILD)/commit.c)
+	@echo '  link     $@'
+	@$(CC) $^ $(LINK_FLAGS) -ljansson -lm -o $@
+
+# The shared runtime, so that `nm -uD` shows exactly which CUDA functions can be reached.
+link_for_gpu = $(CXX) $(filter %.o,$^) $(LINK_FLAGS) $(CUDA_PATHS) -lcudart -lcupti $(WORKER_LIBS) -o $@
+link_for_emulator = $(CXX) $(filter %.o,$^) $(LINK_FLAGS) $(EMULATOR_LIBS) $(WORKER_LIBS) -o $@
+
+$(BUILD)/worker-gpu: $(call for_gpu,$(HARNESS) $(WORKLOAD_SOURCES)) $(BUILD)/linked.txt
+	@echo '  link     $@ (MANAGED=$(MANAGED))'
+	@$(link_for_gpu)
+
+$(BUILD)/worker-emulated: $(call for_emulator,$(HARNESS) $(WORKLOAD_SOURCES)) $(EMULATOR) \
+    $(BUILD)/linked.txt
+	@echo '  link     $@'
+	@$(link_for_emulator)
+
+$(EMULATOR): $(call objects,$(wildcard emulator/*.c) common/base.c)
+	@echo '  link     $@'
+	@$(CC) -shared $^ $(CFLAGS) $(LDFLAGS) -pthread -o $@
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/flags.txt
+	@mkdir -p $(@D) && echo '  cc       $<'
+	@$(CC) $(C_FLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/%.emulated.o: %.cu $(BUILD)/flags.txt
+	@mkdir -p $(@D) && echo '  emulate  $<'
+	@$(CXX) $(EMULATED_FLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/%.gpu.o: %.cu $(BUILD)/flags.txt $(BUILD)/archs.txt
+	@mkdir -p $(@D) && echo '  nvcc     $<'
+	@$(NVCC) $(NVCC_FLAGS) $(GENCODE) -MMD -MP -c $< -o $@
+
+# Each of these files is touched only when its text changes, so whatever used the old text is stale.
+remember = @mkdir -p $(@D) && printf '%s\n' '$1' | cmp -s - $@ || printf '%s\n' '$1' >$@
+$(BUILD)/flags.txt: FORCE
+	$(call remember,$(CC) $(CXX) $(NVCC) $(CUDA_INCLUDES) $(CPPFLAGS) $(WARNINGS) $(CFLAGS))
+$(BUILD)/archs.txt: FORCE
+	$(call remember,$(ARCHS))
+$(BUILD)/linked.txt: FORCE
+	$(call remember,$(MANAGED) $(WORKLOAD_SOURCES) $(LDFLAGS))
+$(BUILD)/commit.c: FORCE
+	$(call remember,const char faultline_commit[] = "$(or $(shell \
+	    test -e .git && git describe --always --dirty --abbrev=12 2>/dev/null),unknown)";)
+
+-include tests/tests.mk
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,217 @@
+#include "cli/cases.h"
+
+#include "cli/sizes.h"
+#include "common/json.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_CASES = 100000, LONGEST_FOLDER = 120, LEAST_PLAN_SECONDS = 60 };
+
+/* One --set, as it applies to one workload. */
+typedef struct {
+    const char *key;
+    string_list values;
+} axis;
+
+typedef LIST(axis) axis_list;
+
+static json_t *entry_named(const json_t *entries, const char *name, size_t length) {
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const char *known = json_member_text(json_array_get(entries, i), "name");
+        if (strlen(known) == length && strncasecmp(known, name, length) == 0) {
+            return json_array_get(entries, i);
+        }
+    }
+    return NULL;
+}
+
+static void append_names(char **names, const json_t *entries) {
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        append(names, ", ", json_member_text(json_array_get(entries, i), "name"));
+    }
+}
+
+static json_t *param_for(const json_t *workload, const char *setting) {
+    return entry_named(json_object_get(workload, "params"), setting, strcspn(setting, "="));
+}
+
+static bool reads_files(const json_t *workload) {
+    return json_member_number(workload, "input_files") > 0;
+}
+
+static void require_some_use(const json_t *workloads, const char *setting) {
+    if (!strchr(setting, '=') || *setting == '=') {
+        refuse("--set takes key=value, not '%s'", setting);
+    }
+    char *known = NULL;
+    for (size_t i = 0; i < json_array_size(workloads); i++) {
+        if (param_for(json_array_get(workloads, i), setting)) {
+            free(known);
+            return;
+        }
+        append_names(&known, json_object_get(json_array_get(workloads, i), "params"));
+    }
+    refuse("unknown parameter '%.*s'; the parameters here are %s", (int)strcspn(setting, "="),
+           setting, known ? known : "none");
+}
+
+json_t *workloads_chosen(const json_t *catalogue, const options *given) {
+    json_t *chosen = json_array();
+    string_list names = split_commas(given->names, "the list of workloads");
+    for (size_t i = 0; i < names.count; i++) {
+        json_t *workload = entry_named(catalogue, names.at[i], strlen(names.at[i]));
+        if (strcasecmp(names.at[i], "all") == 0) {
+            json_array_extend(chosen, (json_t *)catalogue);
+        } else if (workload) {
+            json_array_append(chosen, workload);
+        } else {
+            char *known = NULL;
+            append_names(&known, catalogue);
+            refuse("unknown workload '%s'; the workloads are %s", names.at[i], known);
+        }
+    }
+    free((void *)names.at);
+    for (size_t i = 0; i < given->settings.count; i++) {
+        require_some_use(chosen, given->settings.at[i]);
+    }
+    bool inputs_used = given->inputs.count == 0;
+    for (size_t i = 0; i < json_array_size(chosen); i++) {
+        inputs_used |= reads_files(json_array_get(chosen, i));
+    }
+    if (!inputs_used) {
+        refuse("--input was given, but none of these workloads reads a file");
+    }
+    return chosen;
+}
+
+/* A later --set of the same key replaces an earlier one. A file's name may hold commas. */
+static axis_list axes_for(const json_t *workload, string_list settings) {
+    axis_list axes = {0};
+    for (size_t i = 0; i < settings.count; i++) {
+        const json_t *param = param_for(workload, settings.at[i]);
+        bool replaced = false;
+        for (size_t later = i + 1; later < settings.count; later++) {
+            replaced |= param_for(workload, settings.at[later]) == param;
+        }
+        if (param && !replaced) {
+            axis next = {.key = json_member_text(param, "name")};
+            PUSH(next.values, strchr(settings.at[i], '=') + 1);
+            if (!json_is_true(json_object_get(param, "file"))) {
+                next.values = split_commas(next.values, next.key);
+            }
+            PUSH(axes, next);
+        }
+    }
+    return axes;
+}
+
+request case_request(const char *task, const bench_case *which, uint64_t seed) {
+    request words = {0};
+    request_add(&words, "%s", task);
+    request_add(&words, "workload=%s", which->workload);
+    request_add(&words, "seed=%" PRIu64, seed);
+    for (size_t i = 0; i < which->settings.count; i++) {
+        request_add(&words, "set=%s", which->settings.at[i]);
+    }
+    for (size_t i = 0; i < which->inputs.count; i++) {
+        request_add(&words, "input=%s", which->inputs.at[i]);
+    }
+    return words;
+}
+
+/* Combination number `index` of the axes; the last axis changes fastest. The folder is, for now,
+ * the case's own name. */
+static bench_case combine(bench_case base, axis_list axes, uint64_t index, uint64_t combinations) {
+    string_list sized = size_settings(base.workload, base.size, base.inputs.count > 0);
+    for (size_t i = 0; i < sized.count; i++) {
+        PUSH(base.settings, sized.at[i]);
+    }
+    base.folder = format("%s", base.size);
+    for (size_t i = 0; i < axes.count; i++) {
+        const axis *a = &axes.at[i];
+        combinations /= a->values.count;
+        char *setting =
+            format("%s=%s", a->key, a->values.at[index / combinations % a->values.count]);
+        PUSH(base.settings, setting);
+        if (a->values.count > 1) {
+            append(&base.folder, "_", setting);
+        }
+    }
+    return base;
+}
+
+static bool is_planned(const case_list *cases, const bench_case *next) {
+    for (const bench_case *c = cases->at; c < cases->at + cases->count; c++) {
+        if (strcmp(c->workload, next->workload) == 0 && strcmp(c->size, next->size) == 0 &&
+            strcmp(c->params, next->params) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* WORKLOAD alone for a workload's only case, and otherwise WORKLOAD/CASE, in safe characters. */
+static void name_folders(bench_case *cases, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        char *name = cases[i].folder;
+        for (char *at = name; *at; at++) {
+            *at = (char)(isalnum((unsigned char)*at) || strchr("._", *at) ? *at : '-');
+        }
+        cases[i].folder = count == 1 ? format("%s", cases[i].workload)
+                                     : format("%s/%.*s", cases[i].workload, LONGEST_FOLDER, name);
+        free(name);
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            if (strcmp(cases[earlier].folder, cases[i].folder) == 0) {
+                char number[24];
+                snprintf(number, sizeof number, "%zu", i + 1);
+                append(&cases[i].folder, "+", number);
+            }
+        }
+    }
+}
+
+static void plan_workload(case_list *cases, const json_t *workload, string_list sizes,
+                          const options *given, const target *device) {
+    axis_list axes = axes_for(workload, given->settings);
+    uint64_t combinations = 1;
+    for (size_t i = 0; i < axes.count; i++) {
+        combinations *= axes.at[i].values.count;
+        if (combinations > MOST_CASES) {
+            refuse("these lists make more than %d combinations", MOST_CASES);
+        }
+    }
+    size_t first = cases->count;
+    for (uint64_t i = 0; i < sizes.count * combinations; i++) {
+        bench_case base = {.workload = json_member_text(workload, "name"),
+                           .size = size_named(sizes.at[i / combinations]),
+                           .inputs = reads_files(workload) ? given->inputs : (string_list){0}};
+        bench_case next = combine(base, axes, i % combinations, combinations);
+        request words = case_request("plan", &next, given->seed);
+        request_add(&words, "memory=%.0f", json_member_number(device->facts, "memory_bytes"));
+        json_t *plan =
+            worker_ask(device->program, &words, fmax(given->timeout, LEAST_PLAN_SECONDS));
+        next.params = json_member_text(plan, "params");
+        if (!is_planned(cases, &next)) {
+            PUSH(*cases, next);
+        }
+    }
+    name_folders(cases->at + first, cases->count - first);
+    free(axes.at);
+}
+
+case_list cases_plan(const json_t *workloads, const options *given, const target *device) {
+    string_list sizes = split_commas(given->sizes, "--size");
+    if (sizes.count == 0) {
+        PUSH(sizes, device->emulated ? "tiny" : "large");
+    }
+    case_list cases = {0};
+    for (size_t i = 0; i < json_array_size(workloads); i++) {
+        plan_workload(&cases, json_array_get(workloads, i), sizes, given, device);
+    }
+    free((void *)sizes.at);
+    return cases;
+}

@@ -1,0 +1,9 @@
+#ifndef FAULTLINE_COMMANDS_H
+#define FAULTLINE_COMMANDS_H
+
+#include "cli/options.h"
+
+exit_status command_run(const options *given);
+exit_status command_list(const options *given);
+
+#endif

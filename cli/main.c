@@ -1,0 +1,61 @@
+/* The faultline command. It links no CUDA library: workers do everything that needs a device. */
+#include "cli/commands.h"
+#include "report/report.h"
+
+#include <string.h>
+
+static exit_status command_report(const options *given) {
+    if (given->names.count != 1) {
+        refuse("report takes one run's folder, such as results/latest");
+    }
+    bool drawn = report_write(given->names.at[0], given->out ? given->out : given->names.at[0]);
+    return drawn ? EXIT_OK : EXIT_FAILED;
+}
+
+static const struct {
+    const char *name, *arguments, *help;
+    command which;
+    exit_status (*perform)(const options *);
+} commands[] = {
+    {"run", " WORKLOAD...|all [options]", "Run workloads in each variant, verify them and report.",
+     COMMAND_RUN, command_run},
+    {"list", "", "Show the workloads, their parameters and the variants.", COMMAND_LIST,
+     command_list},
+    {"report", " DIR [--out DIR]", "Draw a stored run's report. Needs gnuplot, but no GPU.",
+     COMMAND_REPORT, command_report},
+};
+
+static void print_usage(FILE *out) {
+    fputs("faultline: which way of moving data to the GPU is fastest, and why\n\n", out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        fprintf(out, "  faultline %s%s\n      %s\n", commands[i].name, commands[i].arguments,
+                commands[i].help);
+    }
+    fputs("\n'faultline COMMAND --help' lists a command's options.\n", out);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_REFUSED;
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
+        strcasecmp(argv[1], "help") == 0) {
+        print_usage(stdout);
+        return EXIT_OK;
+    }
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcasecmp(argv[1], commands[i].name) != 0) {
+            continue;
+        }
+        options given = options_parse(commands[i].which, argv);
+        if (!given.help) {
+            return (int)commands[i].perform(&given);
+        }
+        printf("usage: faultline %s%s\n%s\n\n", commands[i].name, commands[i].arguments,
+               commands[i].help);
+        options_print_help(stdout, commands[i].which);
+        return EXIT_OK;
+    }
+    refuse("unknown command '%s'; 'faultline --help' lists the commands", argv[1]);
+}

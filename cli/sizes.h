@@ -1,0 +1,14 @@
+/* Size classes, from configs/sizes.conf. */
+#ifndef FAULTLINE_SIZES_H
+#define FAULTLINE_SIZES_H
+
+#include "common/base.h"
+
+/* The class's own spelling. Refuses an unknown name. */
+const char *size_named(const char *name);
+
+/* The "key=value" settings that a size stands for. A workload that the file does not mention has
+ * none; one that it mentions, but not at this size, is refused. */
+string_list size_settings(const char *workload, const char *size, bool with_input);
+
+#endif

@@ -1,0 +1,63 @@
+#include "cli/target.h"
+
+#include "cli/process.h"
+#include "common/files.h"
+#include "common/json.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { PROBE_SECONDS = 120 };
+
+static const char *worker_program(bool emulated) {
+    static const char *paths[2];
+    if (!paths[emulated]) {
+        paths[emulated] = beside_program(emulated ? "worker-emulated" : "worker-gpu");
+    }
+    return paths[emulated];
+}
+
+json_t *target_catalogue(const char *wanted) {
+    bool emulated = strcasecmp(wanted, "emulated") == 0 || access(worker_program(false), X_OK) != 0;
+    request words = {0};
+    request_add(&words, "list");
+    return json_object_get(worker_ask(worker_program(emulated), &words, PROBE_SECONDS),
+                           "workloads");
+}
+
+/* Returns why there is no such device, or NULL. */
+static const char *probe(bool emulated, uint64_t index, target *found) {
+    request words = {0};
+    request_add(&words, "probe");
+    request_add(&words, "device=%" PRIu64, index);
+    json_t *reply = worker_ask(worker_program(emulated), &words, PROBE_SECONDS);
+    json_t *facts = json_object_get(reply, "device");
+    *found = (target){worker_program(emulated), index, facts,
+                      json_is_true(json_object_get(facts, "emulated"))};
+    return facts ? NULL : json_member_text(reply, "absent");
+}
+
+target target_choose(const char *wanted) {
+    target found = {0};
+    uint64_t index = 0;
+    bool automatic = strcasecmp(wanted, "auto") == 0;
+    if (strcasecmp(wanted, "emulated") == 0) {
+        probe(true, 0, &found);
+        return found;
+    }
+    if (!automatic && (!parse_count(wanted, &index) || index > INT32_MAX)) {
+        refuse("unknown device '%s'; --device takes auto, emulated or a GPU's index", wanted);
+    }
+    const char *absence = probe(false, index, &found);
+    if (absence && !automatic) {
+        refuse("there is no GPU %s: %s", wanted, absence);
+    }
+    if (absence) {
+        say("no GPU (%s), so using the emulated device and, unless told otherwise, size tiny",
+            absence);
+        probe(true, 0, &found);
+    }
+    return found;
+}

@@ -1,0 +1,11 @@
+/* The report of a stored run. */
+#ifndef FAULTLINE_REPORT_H
+#define FAULTLINE_REPORT_H
+
+#include <stdbool.h>
+
+/* Prints the table, and writes the figures and index.html under `out`. False if a figure could not
+ * be drawn; its script and data are written all the same. */
+bool report_write(const char *run_folder, const char *out);
+
+#endif

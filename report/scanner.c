@@ -1,0 +1,156 @@
+#include "report/scanner.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+static _Noreturn void expected(const scanner *s, const char *what) {
+    refuse("%s:%" PRIu64 ": expected %s%s", s->path, s->line, what,
+           s->next == EOF ? ", but the file ends" : "");
+}
+
+static inline void advance(scanner *s) {
+    s->next = getc_unlocked(s->file);
+}
+
+static inline void keep(scanner *s, int character) {
+    if (s->text.count == s->text.capacity) {
+        s->text.at = grow(s->text.at, &s->text.capacity, s->text.count + 1, 1);
+    }
+    s->text.at[s->text.count++] = (char)character;
+}
+
+static int peek(scanner *s) {
+    while (s->next == ' ' || s->next == '\n' || s->next == '\t' || s->next == '\r') {
+        s->line += s->next == '\n';
+        advance(s);
+    }
+    return s->next;
+}
+
+static bool take(scanner *s, char wanted) {
+    bool found = peek(s) == wanted;
+    if (found) {
+        advance(s);
+    }
+    return found;
+}
+
+scanner scanner_open(const char *path) {
+    scanner s = {.file = fopen(path, "re"), .path = path, .line = 1};
+    if (!s.file) {
+        refuse("%s: %s", path, strerror(errno));
+    }
+    advance(&s);
+    return s;
+}
+
+void scanner_close(scanner *s) {
+    fclose(s->file);
+    free(s->text.at);
+}
+
+void scanner_enter(scanner *s, char bracket) {
+    if (!take(s, bracket)) {
+        expected(s, bracket == '{' ? "an object" : "an array");
+    }
+}
+
+/* Passes a string. If `kept`, its text is left as it stands, opening quote and all. */
+static bool pass_string(scanner *s, bool kept) {
+    if (!take(s, '"')) {
+        expected(s, "a string");
+    }
+    s->text.count = 0;
+    keep(s, '"');
+    bool has_escapes = false;
+    for (bool escaped = false; escaped || s->next != '"'; advance(s)) {
+        if (s->next == EOF) {
+            expected(s, "a closing quote");
+        }
+        escaped = !escaped && s->next == '\\';
+        has_escapes |= escaped;
+        if (kept) {
+            keep(s, s->next);
+        }
+    }
+    advance(s);
+    return has_escapes;
+}
+
+const char *scanner_string(scanner *s) {
+    if (pass_string(s, true)) {
+        keep(s, '"');
+        json_t *decoded = json_loadb(s->text.at, s->text.count, JSON_DECODE_ANY, NULL);
+        if (!decoded) {
+            expected(s, "a valid escape in the string");
+        }
+        s->text.count = 1;
+        for (const char *at = json_string_value(decoded); *at; at++) {
+            keep(s, *at);
+        }
+        json_decref(decoded);
+    }
+    keep(s, '\0');
+    return s->text.at + 1;
+}
+
+const char *scanner_key(scanner *s) {
+    if (take(s, '}')) {
+        return NULL;
+    }
+    take(s, ',');
+    const char *key = scanner_string(s);
+    if (!take(s, ':')) {
+        expected(s, "':'");
+    }
+    return key;
+}
+
+bool scanner_element(scanner *s) {
+    if (take(s, ']')) {
+        return false;
+    }
+    take(s, ',');
+    return true;
+}
+
+/* A number, true, false or null. */
+static const char *bare_word(scanner *s) {
+    s->text.count = 0;
+    for (peek(s); s->next > ' ' && s->next != ',' && s->next != '}' && s->next != ']'; advance(s)) {
+        keep(s, s->next);
+    }
+    if (s->text.count == 0) {
+        expected(s, "a value");
+    }
+    keep(s, '\0');
+    return s->text.at;
+}
+
+double scanner_number(scanner *s) {
+    double value = 0;
+    if (!parse_real(bare_word(s), &value)) {
+        expected(s, "a number");
+    }
+    return value;
+}
+
+void scanner_skip(scanner *s) {
+    uint64_t depth = 0;
+    do {
+        int next = peek(s);
+        bool opens = next == '{' || next == '[';
+        bool closes = depth > 0 && (next == '}' || next == ']');
+        if (opens || closes || (depth > 0 && (next == ',' || next == ':'))) {
+            depth = depth + opens - closes;
+            advance(s);
+        } else if (next == '"') {
+            pass_string(s, false);
+        } else {
+            bare_word(s);
+        }
+    } while (depth > 0);
+}

@@ -1,0 +1,9 @@
+/* The compact table that ends a run. */
+#ifndef FAULTLINE_TERMINAL_H
+#define FAULTLINE_TERMINAL_H
+
+#include "report/results.h"
+
+void terminal_print(FILE *out, const results *run);
+
+#endif

@@ -1,0 +1,155 @@
+#!/usr/bin/env bash
+# Finds the compilers, the CUDA toolkit and the libraries, installs what is missing, and describes
+# them to make. The Makefile calls it; docs/setup.md says where it looks.
+#
+# usage: scripts/setup.sh OUTPUT.mk [--tests]
+#        scripts/setup.sh --make                 installs make itself
+set -euo pipefail
+
+output=$1
+with_tests=${2:-}
+root=$(cd "$(dirname "$0")/.." && pwd)
+deps=$root/.deps
+
+say() { printf 'setup: %s\n' "$*" >&2; }
+die() {
+    say "$*"
+    exit 2
+}
+have() { command -v "$1" >/dev/null 2>&1; }
+
+# shellcheck source=scripts/install.sh
+. "$root/scripts/install.sh"
+
+case ${INSTALL_DEPS:-1} in
+0 | 1) ;;
+*) die "INSTALL_DEPS is '$INSTALL_DEPS'; it must be 0 or 1" ;;
+esac
+
+# find_compilers: sets cc and cxx.
+find_compilers() {
+    local own
+    own=$deps/compilers/bin/$(uname -m)-conda-linux-gnu
+    cc=${CC:-gcc} cxx=${CXX:-g++}
+    if [[ -z ${CC:-}${CXX:-} && -x $own-g++ ]] && ! { have gcc && have g++; }; then
+        cc=$own-gcc cxx=$own-g++
+    fi
+    have "${cc%% *}" && have "${cxx%% *}"
+}
+
+# first_folder_with FILE FOLDER...: prints the first of the folders that holds the file.
+first_folder_with() {
+    local file=$1 folder
+    shift
+    for folder; do
+        if [[ -e $folder/$file ]]; then
+            printf '%s\n' "$folder"
+            return
+        fi
+    done
+    return 1
+}
+
+# use_toolkit FOLDER: succeeds if it holds CUDA 12 or later with CUPTI, and then sets the paths.
+use_toolkit() {
+    local home=$1 major
+    local target=("$home"/targets/*-linux) system
+    system=/usr/lib/$(uname -m)-linux-gnu
+    nvcc=$home/bin/nvcc
+    [[ -x $nvcc ]] || return 1
+    major=$("$nvcc" --version | sed -n 's/.*release \([0-9]*\).*/\1/p')
+    ((${major:-0} >= 12)) || return 1
+    local includes=("${target[@]/%//include}" "$home/include" "$home/extras/CUPTI/include")
+    local libraries=("${target[@]/%//lib}" "$home"/{lib64,lib,extras/CUPTI/lib64})
+    [[ $home == /usr ]] && libraries+=("$system")
+    cuda_include=$(first_folder_with cuda_runtime_api.h "${includes[@]}") &&
+        cupti_include=$(first_folder_with cupti.h "${includes[@]}") &&
+        cuda_lib=$(first_folder_with libcudart.so "${libraries[@]}") &&
+        cupti_lib=$(first_folder_with libcupti.so "${libraries[@]}")
+}
+
+find_toolkit() {
+    local home homes=("${CUDA_HOME:-}" "${CUDA_PATH:-}") usual
+    have nvcc && homes+=("$(dirname "$(dirname "$(readlink -f "$(command -v nvcc)")")")")
+    mapfile -t usual < <(printf '%s\n' /usr/local/cuda-* /opt/nvidia/hpc_sdk/*/*/cuda/* | sort -rV)
+    homes+=("${CONDA_PREFIX:-}" /usr/local/cuda /opt/cuda "${usual[@]}" /usr "$deps/cuda")
+    for home in "${homes[@]}"; do
+        [[ -n $home ]] && use_toolkit "$home" && return
+        if [[ -n $home && $home == "${CUDA_HOME:-}" ]]; then
+            say "CUDA_HOME ($home) is not a toolkit of version 12 or later with CUPTI; looking on"
+        fi
+    done
+    return 1
+}
+
+# The newest toolkit that the driver can run.
+toolkit_version() {
+    if have nvidia-smi && nvidia-smi 2>/dev/null | grep 'CUDA Version: 12' >/dev/null; then
+        echo 12.9
+    else
+        echo 13.0
+    fi
+}
+
+# links NAME HEADER FLAG: whether a library can be used; if only from .deps, notes where it is.
+links() {
+    local own=$deps/$1 program flags=()
+    if [[ -e $own/include/$2 ]]; then
+        flags=(-isystem "$own/include" "-L$own/lib" "-Wl,-rpath,$own/lib")
+    fi
+    program=$(printf '#include <%s>\n' setjmp.h stdarg.h stddef.h stdint.h "$2")
+    # shellcheck disable=SC2086 # CC and the flags may hold several words
+    $cc ${CPPFLAGS:-} "${flags[@]}" -x c - ${LDFLAGS:-} "$3" -o /dev/null 2>/dev/null \
+        <<<"$program"$'\nint main(void) { return 0; }' || return 1
+    if ((${#flags[@]})); then
+        library_includes+=" -isystem $own/include"
+        library_paths+=" -L$own/lib -Wl,-rpath,$own/lib"
+    fi
+}
+
+have_gnuplot() { have "${FAULTLINE_GNUPLOT:-gnuplot}" || [[ -x $deps/gnuplot/bin/gnuplot ]]; }
+
+# The GPUs' compute capabilities, as "90"; nothing if there is no GPU.
+detect_architectures() {
+    have nvidia-smi || return 0
+    { nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null || true; } |
+        sed -n 's/^\([0-9]*\)\.\([0-9]\)$/\1\2/p' | sort -nu | tr '\n' ' '
+}
+
+if [[ $output == --make ]]; then
+    have_make() { have make || [[ -x $deps/make/bin/make ]]; }
+    require make make make make have_make
+    exit
+fi
+
+library_includes='' library_paths=''
+machine=$(conda_platform)
+require compilers "gcc g++" "gcc gcc-c++" "gcc_$machine=13 gxx_$machine=13" find_compilers
+require cuda '' '' "cuda-version=$(toolkit_version) cuda-nvcc-impl cuda-cudart-dev cuda-cupti-dev" \
+    find_toolkit
+require jansson libjansson-dev jansson-devel jansson links jansson jansson.h -ljansson
+require libunwind libunwind-dev libunwind-devel libunwind links libunwind libunwind.h -lunwind
+require elfutils libdw-dev elfutils-devel elfutils links elfutils elfutils/libdwfl.h -ldw
+if [[ $with_tests ]]; then
+    require cmocka libcmocka-dev libcmocka-devel cmocka links cmocka cmocka.h -lcmocka
+    require gnuplot gnuplot-nox gnuplot gnuplot have_gnuplot
+elif ! have_gnuplot && [[ ! -e $output ]]; then
+    # Runs do not need it, so it is tried for once and a failure is no error.
+    (require gnuplot gnuplot-nox gnuplot gnuplot have_gnuplot) ||
+        say "going on without gnuplot: runs will be measured but not drawn"
+fi
+
+includes=$(printf '%s\n' "$cuda_include" "$cupti_include" | sort -u | sed '\|^/usr/include$|d')
+description="CC := $cc
+CXX := $cxx
+NVCC := $nvcc
+DETECTED_ARCHS := $(detect_architectures)
+CUDA_INCLUDES := $(sed '/./s/^/-isystem /' <<<"$includes" | tr '\n' ' ')
+CUDA_PATHS := -L$cuda_lib -Wl,-rpath,$cuda_lib -L$cupti_lib -Wl,-rpath,$cupti_lib
+LIBRARY_INCLUDES :=$library_includes
+LIBRARY_PATHS :=$library_paths"
+if [[ $description != "$(cat "$output" 2>/dev/null)" ]]; then
+    say "building with $nvcc and $cc"
+    mkdir -p "$(dirname "$output")"
+    printf '%s\n' "$description" >"$output"
+fi
