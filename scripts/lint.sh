@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# clang-format, clang-tidy and shellcheck over all the code. `make lint` calls it with the flags.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+folders=(cli common emulator report tests trace workloads)
+read -ra c_flags <<<"$C_FLAGS"
+read -ra emulated_flags <<<"$EMULATED_FLAGS"
+
+# tidy PATTERN FLAG...
+tidy() {
+    find "${folders[@]}" -name "$1" -print0 |
+        xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- "${@:2}" 2>&1 |
+        { grep -v 'warnings\? generated\.$' || true; }
+}
+
+status=0
+find "${folders[@]}" -regex '.*\.\(c\|h\|cu\|cuh\)' -print0 |
+    xargs -0 clang-format --dry-run --Werror || status=1
+find run.sh .ci/run scripts tests -type f \( -name '*.sh' -o -name run \) -print0 |
+    xargs -0 shellcheck -x || status=1
+tidy '*.c' "${c_flags[@]}" || status=1
+tidy '*.cu' "${emulated_flags[@]}" || status=1
+exit $status

@@ -1,0 +1,94 @@
+# shellcheck shell=bash
+# How the variants behave. `make test` runs this on the emulated device, `make test-gpu` on a GPU.
+
+need_row() { [[ $(cell "$1" status) != skipped ]] || skip "$(cell "$1" reason)"; }
+
+need_counters() {
+    need_row "$1"
+    [[ $(cell "$1" gpu_faults) ]] || skip "$(cell "$1" missing)"
+}
+
+every_variant_agrees() {
+    run 0 "$@" --variant all --reps 1 --size tiny
+    same "$(cell standard status) $(cell async status)" "ok ok"
+    column out/answers.csv value >values
+    same "$(sort -u values | wc -l)" "$(column out/answers.csv value variant=standard | sort -u | wc -l)"
+}
+
+test_saxpy_at_awkward_sizes() {
+    local n
+    for n in 1 3 4 1021 4096 4099 100003; do
+        every_variant_agrees saxpy --set "n=$n" --set passes=3
+    done
+}
+
+test_one_seed_gives_one_graph_in_every_variant() {
+    every_variant_agrees BN --seed 5
+    local file
+    for file in out/BN/*.graph?.csv; do
+        cmp "$file" "out/BN/standard.${file#*.}"
+    done
+    same "$(cksum out/BN/standard.graph?.csv | cut -d' ' -f1 | sort -u | wc -l)" 3
+    same "$(($(wc -l <out/BN/standard.graph1.csv) - 1))" "$(answer standard arcs)"
+    cp out/BN/standard.graph1.csv seed5.csv
+    run 0 BN --seed 6 --variant standard --reps 1 --size tiny
+    exits 1 cmp seed5.csv out/BN/standard.graph1.csv
+}
+
+test_BN_at_awkward_shapes() {
+    local shape nodes samples states parents score
+    for shape in "2 1 2 4 k2" "5 129 3 0 bdeu" "6 300 16 4 bdeu" "4 1100 64 3 k2" "10 50 2 8 bdeu" \
+        "128 127 2 1 k2" "255 33 3 1 bdeu"; do
+        read -r nodes samples states parents score <<<"$shape"
+        run 0 BN --variant standard,async --reps 1 --set iterations=3 --set "nodes=$nodes" \
+            --set "samples=$samples" --set "states=$states" --set "max_parents=$parents" \
+            --set "score=$score"
+        same "$(cell standard check) $(cell async check)" "full full"
+    done
+}
+
+test_launch_sets_the_number_of_exchanges_and_nothing_else() {
+    local options=(BN --variant standard --reps 1 --set nodes=7 --set iterations=9)
+    run 0 "${options[@]}"
+    same "$(cell standard kernels) $(cell standard copies)" "$((1 + 10)) $((4 + 2 * 10))"
+    cp out/BN/standard.graph1.csv per_order.csv
+    run 0 "${options[@]}" --set launch=per_node
+    same "$(cell standard kernels) $(cell standard copies)" "$((1 + 70)) $((4 + 2 * 70))"
+    cmp per_order.csv out/BN/standard.graph1.csv
+}
+
+test_standard_moves_each_byte_once() {
+    run 0 saxpy --variant standard --reps 1 --set n=300001 --set passes=4
+    same "$(cell standard h2d_bytes) $(cell standard d2h_bytes)" "$((8 * 300001)) $((4 * 300001))"
+    same "$(cell standard kernels) $(cell standard dropped_records) $(cell standard invalid_records)" "4 0 0"
+    holds "$(cell standard total_ms) > $(cell standard work_ms)"
+    holds "$(cell standard work_ms) > $(cell standard device_ms)"
+    holds "$(cell standard device_ms) > $(cell standard kernel_ms) && $(cell standard kernel_ms) > 0"
+}
+
+test_demand_paging_faults_and_standard_does_not() {
+    run 0 saxpy BN --variant standard,uvm --reps 1 --size tiny
+    [[ $(cell uvm status) != skipped* ]] || skip "$(cell uvm reason | head -n 1)"
+    [[ $(cell uvm gpu_faults) ]] || skip "$(cell uvm missing | head -n 1)"
+    local faults
+    for faults in $(cell uvm gpu_faults) $(cell uvm cpu_faults); do
+        holds "$faults > 0"
+    done
+    same "$(cell standard gpu_faults | xargs) $(cell standard cpu_faults | xargs)" "0 0 0 0"
+}
+
+test_prefetch_removes_the_gpu_faults() {
+    run 0 saxpy --variant standard,uvm_prefetch,uvm_prefetch_async --reps 1 --size small
+    need_counters uvm_prefetch
+    same "$(cell uvm_prefetch gpu_faults) $(cell uvm_prefetch_async gpu_faults)" "0 0"
+}
+
+test_managed_variants_move_the_inputs_to_page_rounding() {
+    local n=1000003 variant
+    run 0 saxpy --variant standard,uvm,uvm_prefetch --reps 1 --set n=$n
+    for variant in uvm uvm_prefetch; do
+        need_counters $variant
+        holds "$(cell $variant h2d_bytes) >= 8 * $n"
+        holds "$(cell $variant h2d_bytes) < 8 * $n + 2 * $(getconf PAGESIZE)"
+    done
+}

@@ -1,0 +1,75 @@
+# shellcheck shell=bash
+# Devices that lack something, and a CUPTI that does not give everything.
+
+figures_of() {
+    local variant=$1 name
+    shift
+    for name; do
+        printf '[%s]' "$(cell "$variant" "$name")"
+    done
+}
+
+test_no_concurrent_managed_access() {
+    FAULTLINE_EMULATOR=concurrent=0 run 0 BN
+    same "$(column out/summary.csv status | xargs)" "ok ok ok skipped skipped"
+    says "$(cell uvm_prefetch reason)" "concurrent managed access"
+    same "$(cell uvm gpu_faults)" 0
+}
+
+test_no_managed_memory() {
+    FAULTLINE_EMULATOR=managed=0 run 0 saxpy
+    same "$(column out/summary.csv status | xargs)" "ok ok skipped skipped skipped"
+}
+
+test_no_cp_async() {
+    FAULTLINE_EMULATOR=compute_major=7 run 0 saxpy
+    same "$(column out/summary.csv status | xargs)" "ok skipped ok ok skipped"
+}
+
+test_a_busy_cupti_leaves_figures_empty() {
+    FAULTLINE_EMULATOR=cupti_busy=1 run 0 saxpy
+    same "$(figures_of uvm status kernel_ms h2d_bytes gpu_faults)" "[ok][][][]"
+    holds "$(cell uvm total_ms) > 0"
+    has stdout "another profiler or debugger holds CUPTI"
+    has out/saxpy/timelines.svg "GPU faults not recorded"
+}
+
+test_a_refused_counter_costs_only_its_own_figure() {
+    FAULTLINE_EMULATOR=refuse_counters=$((1 << 3)) run 0 saxpy
+    same "$(figures_of uvm cpu_faults gpu_faults h2d_bytes)" "[][8][1048576]"
+    says "$(cell uvm missing)" "CPU faults not recorded: CUPTI_ERROR_UM_PROFILING_NOT_SUPPORTED"
+    FAULTLINE_EMULATOR=refuse_counters=511 run 0 saxpy
+    same "$(figures_of uvm kernels gpu_faults h2d_bytes)" "[1][][]"
+    same "$(cell standard h2d_bytes)" 1048576
+}
+
+test_counters_that_need_a_context() {
+    FAULTLINE_EMULATOR=counters_need_context=1 run 0 saxpy --variant uvm
+    same "$(figures_of uvm gpu_faults missing)" "[8][]"
+}
+
+test_dropped_records_are_counted_and_shown() {
+    FAULTLINE_EMULATOR=drop_every=10 run 0 BN --variant standard
+    holds "$(cell standard dropped_records) >= 10"
+    same "$(figures_of standard kernels h2d_bytes)" "[][]"
+    has stdout "trace records dropped"
+    has out/BN/timelines.svg "RECORDS LOST"
+}
+
+test_kernels_without_times_are_invalid() {
+    FAULTLINE_EMULATOR=zero_every=5 run 0 BN --variant standard
+    holds "$(cell standard invalid_records) >= 4"
+    same "$(figures_of standard kernel_ms copies dropped_records)" "[][46][0]"
+}
+
+test_records_that_come_too_late_void_the_count_they_missed() {
+    FAULTLINE_EMULATOR=late_by=2 run 0 saxpy --variant uvm --reps 2
+    same "$(figures_of uvm gpu_faults h2d_bytes kernels)" "[][][1]"
+    holds "$(cell uvm dropped_records) > 0"
+}
+
+test_no_trace() {
+    run 0 saxpy --no-trace
+    same "$(figures_of uvm status kernel_ms h2d_bytes trace)" "[ok][][][]"
+    holds "$(cell uvm device_ms) > 0"
+}

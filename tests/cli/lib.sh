@@ -1,0 +1,63 @@
+# shellcheck shell=bash
+# What the shell suites share. A test runs in an empty folder, and fails at its first failing command.
+
+DATA=$ROOT/../shared/data
+FAULTLINE=$BUILD/faultline
+trap 'echo "failed at ${BASH_SOURCE[0]:-}:$LINENO: $BASH_COMMAND" >&2' ERR
+set -E
+
+fail() {
+    echo "$*" >&2
+    exit 1
+}
+
+skip() {
+    echo "$*"
+    exit 77
+}
+
+need_data() { [[ -d $DATA ]] || skip "../shared/data is absent"; }
+
+# exits STATUS COMMAND...: leaves what the command printed in ./stdout and ./stderr.
+exits() {
+    local wanted=$1 status=0
+    shift
+    "$@" >stdout 2>stderr || status=$?
+    ((status == wanted)) || fail "exit status $status, not $wanted, from: $*"$'\n'"$(cat stdout stderr)"
+}
+
+# run STATUS ARGUMENT...: a fresh run into ./out.
+run() {
+    rm -rf out
+    exits "$1" "$FAULTLINE" run --device "${TEST_DEVICE:-emulated}" --out out "${@:2}"
+}
+
+# planted STATUS BUG ARGUMENT...: the same, with the workload that has bugs planted in it.
+planted() {
+    FAULTLINE=$BUILD/tests/faultline FAULTLINE_CONFIGS=$ROOT/configs \
+        run "$1" planted --set "bug=$2" "${@:3}"
+}
+
+# column FILE NAME [COLUMN=VALUE...]: that column of the rows that match, a line each.
+column() {
+    FILTERS=$(printf '%s\n' "${@:3}") awk -v wanted="$2" -f "$ROOT/tests/cli/column.awk" "$1"
+}
+
+cell() { column out/summary.csv "$2" "variant=$1"; }
+answer() { column out/answers.csv value "variant=$1" "name=$2"; }
+
+same() { [[ $1 == "$2" ]] || fail "'$1' is not '$2' (line ${BASH_LINENO[0]})"; }
+has() { grep -qF -- "$2" "$1" || fail "$1 lacks '$2':"$'\n'"$(head -c 2000 "$1")"; }
+lacks() { [[ -e $1 ]] && ! grep -qF -- "$2" "$1" || fail "$1 is absent or holds '$2'"; }
+says() { [[ $1 == *"$2"* ]] || fail "'$1' does not say '$2' (line ${BASH_LINENO[0]})"; }
+
+# holds "A < B": an awk expression. An empty figure makes it a syntax error, which fails too.
+holds() { awk "BEGIN { exit !($1) }" || fail "not true: $1 (line ${BASH_LINENO[0]})"; }
+near() { holds "(($1) - ($2)) ^ 2 <= (($2) * $3) ^ 2"; }
+
+# refused MESSAGE ARGUMENT...: exit status 2, that message, and nothing left behind.
+refused() {
+    run 2 "${@:2}"
+    has stderr "$1"
+    [[ ! -e out && ! -s stdout ]] || fail "a refused run left output behind"
+}

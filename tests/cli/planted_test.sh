@@ -1,0 +1,99 @@
+# shellcheck shell=bash
+# Bugs planted in a workload must never give an `ok` row, and must not take other rows with them.
+
+statuses() { column out/summary.csv status | xargs; }
+
+all_wrong() {
+    planted 1 "$1"
+    same "$(statuses)" "wrong wrong wrong wrong wrong"
+    says "$(cell uvm reason)" "$2"
+    same "$(column out/summary.csv total_ms | xargs)" ""
+}
+
+test_without_a_bug_every_row_is_ok() {
+    planted 0 none
+    same "$(statuses)" "ok ok ok ok ok"
+}
+
+test_a_wrong_element() {
+    all_wrong wrong_element "1 of 192 comparisons failed; the first: out[77] is 1, not 0"
+}
+
+test_a_nan() {
+    all_wrong nan "out[77] is nan"
+}
+
+test_an_element_that_is_never_written() {
+    all_wrong unwritten "poisoned run: 1 of 192"
+}
+
+test_a_missing_barrier() {
+    all_wrong missing_barrier "comparisons failed"
+}
+
+test_a_missing_cp_async_wait() {
+    planted 1 missing_copy_wait
+    same "$(statuses)" "ok wrong ok ok wrong"
+}
+
+test_every_timed_repetition_is_checked() {
+    planted 1 wrong_third_time --variant standard --reps 4
+    says "$(cell standard reason)" "timed run: 1 of 192"
+}
+
+test_a_crash_fails_only_the_variant_that_was_running() {
+    planted 1 async_crashes
+    same "$(statuses)" "ok failed ok ok failed"
+    says "$(cell async reason)" "the worker crashed: Killed"
+}
+
+test_a_hang_times_out_only_the_variant_that_was_running() {
+    planted 1 async_hangs --variant standard,async,uvm --timeout 3
+    same "$(statuses)" "ok timeout ok"
+}
+
+test_a_crash_before_any_variant_fails_them_all() {
+    planted 1 prepare_crashes
+    same "$(statuses)" "failed failed failed failed failed"
+}
+
+fails_saying() {
+    planted 1 "$1" --variant standard,uvm
+    same "$(statuses)" "failed failed"
+    says "$(cell standard reason)" "$2"
+}
+
+test_bad_kernel_addresses() {
+    fails_saying out_of_bounds cudaErrorIllegalAddress
+    fails_saying pageable "cudaLaunchKernel failed"
+    FAULTLINE_EMULATOR=pageable=1 planted 0 pageable
+}
+
+test_misuse_of_the_workload_api() {
+    fails_saying empty_check "compared nothing"
+    fails_saying open_bracket "'in': fl_host_done() has not been called"
+    fails_saying reads_unwritten "'out': it is read before anything has written it"
+    fails_saying writes_input "declared FL_IN"
+}
+
+test_every_cuda_call_is_checked() {
+    local call variant status
+    export FAULTLINE_GNUPLOT=true
+    for variant in standard uvm_prefetch; do
+        for ((call = 1; ; call++)); do
+            rm -rf out
+            status=0
+            FAULTLINE_EMULATOR=fail_call=$call "$FAULTLINE" run saxpy --device emulated --no-trace \
+                --set n=9 --variant $variant --out out >stdout 2>stderr || status=$?
+            ((status != 0)) || break
+            same $status 1
+            has stderr "unknown error"
+        done
+        # The first number that did no harm must be past the last call: none after it does harm.
+        holds "$call > 25"
+        for ((status = 1; status <= 8; status++)); do
+            FAULTLINE_EMULATOR=fail_call=$((call + status)) run 0 saxpy --no-trace --set n=9 \
+                --variant $variant
+        done
+    done
+}

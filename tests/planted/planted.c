@@ -1,0 +1,86 @@
+#include "planted.h"
+
+#include "common/workload.h"
+
+#include <stdlib.h>
+
+enum { COUNT = PLANTED_THREADS * PLANTED_BLOCKS };
+
+static const char *const kernel_bugs[] = {
+    [KERNEL_SOUND] = "none",
+    [KERNEL_WRONG_ELEMENT] = "wrong_element",
+    [KERNEL_NAN] = "nan",
+    [KERNEL_UNWRITTEN] = "unwritten",
+    [KERNEL_MISSING_COPY_WAIT] = "missing_copy_wait",
+    [KERNEL_MISSING_BARRIER] = "missing_barrier",
+    [KERNEL_OUT_OF_BOUNDS] = "out_of_bounds",
+    [KERNEL_ASYNC_CRASHES] = "async_crashes",
+    [KERNEL_ASYNC_HANGS] = "async_hangs",
+};
+
+static const fl_param params[] = {
+    {"bug", FL_CHOICE, "none",
+     .choices = "none|wrong_element|nan|unwritten|missing_copy_wait|missing_barrier|out_of_bounds|"
+                "async_crashes|async_hangs|wrong_third_time|prepare_crashes|pageable|empty_check|"
+                "open_bracket|reads_unwritten|writes_input"},
+    {0},
+};
+
+struct fl_state {
+    const fl_job *job;
+    fl_buffer *in, *out;
+    uint64_t runs;
+};
+
+static bool has(const fl_state *s, const char *bug) {
+    return fl_chose(s->job, "bug", bug);
+}
+
+static void plan(fl_job *job, fl_state *s) {
+    s->job = job;
+    s->in = fl_declare(job, "in", FL_IN, COUNT, sizeof(float));
+    s->out = fl_declare(job, "out", FL_OUT, COUNT, sizeof(float));
+}
+
+/* The right value of the victim is 0, which is also what fresh memory usually holds. */
+static void prepare(fl_job *job, fl_state *s) {
+    (void)job;
+    if (has(s, "prepare_crashes")) {
+        abort();
+    }
+    float *in = fl_input(s->in);
+    for (int i = 0; i < COUNT; i++) {
+        in[i] = (float)(i - (PLANTED_VICTIM ^ 1));
+    }
+}
+
+static void steps(fl_run *run, fl_state *s) {
+    kernel_bug bug = KERNEL_SOUND;
+    for (size_t i = 0; i < COUNT_OF(kernel_bugs); i++) {
+        bug = has(s, kernel_bugs[i]) ? (kernel_bug)i : bug;
+    }
+    if (has(s, "wrong_third_time") && ++s->runs == 3) {
+        bug = KERNEL_WRONG_ELEMENT;
+    }
+    if (has(s, "open_bracket")) {
+        fl_host_read(run, s->in);
+    }
+    if (has(s, "writes_input")) {
+        fl_clear(run, s->in);
+    }
+    fl_shape shape = {.items = COUNT, .grid = {PLANTED_BLOCKS}, .block = {PLANTED_THREADS}};
+    FL_LAUNCH(run, planted, shape, .bug = bug,
+              .in = has(s, "pageable") ? fl_input(s->in) : fl_reads(run, s->in, FL_FULL),
+              .out = (has(s, "reads_unwritten") ? fl_updates : fl_writes)(run, s->out, FL_ELEMENT));
+}
+
+static void check(fl_job *job, fl_state *s) {
+    const float *in = fl_input(s->in);
+    const float *out = fl_output(s->out);
+    for (uint64_t i = 0; i < COUNT && !has(s, "empty_check"); i++) {
+        fl_expect_near(job, "out", i, out[i], 2.0 * in[i ^ 1], 0);
+    }
+}
+
+FL_WORKLOAD(.name = "planted", .params = params, .plan = plan, .prepare = prepare, .steps = steps,
+            .check = check)

@@ -1,0 +1,46 @@
+# Test programs and the targets that run them. The Makefile includes this.
+
+TESTS := $(BUILD)/tests
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(TESTS)/%,$(wildcard tests/unit/*_test.c))
+UNIT_SUPPORT := $(filter-out common/worker.c,$(HARNESS)) $(WORKLOAD_SOURCES) $(REPORT) \
+    tests/unit/support.c tests/unit/kernels.cu
+PLANTED := $(HARNESS) $(wildcard tests/planted/*.c tests/planted/*.cu)
+KERNEL_PTX := $(patsubst %.cu,$(BUILD)/ptx/%.ptx,$(filter %.cu,$(WORKLOAD_SOURCES)))
+
+.PHONY: test test-programs test-gpu lint
+.SECONDARY:
+
+test: test-programs
+	@tests/run.sh $(BUILD) $(UNIT_TESTS) tests/cli/*_test.sh
+
+test-programs: all $(UNIT_TESTS) $(KERNEL_PTX) \
+    $(addprefix $(TESTS)/,faultline worker-emulated worker-gpu)
+
+test-gpu: all
+	@TEST_DEVICE='$(or $(DEVICE),0)' tests/run.sh $(BUILD) tests/cli/behaviour_test.sh \
+	    tests/cli/real_data_test.sh
+
+lint:
+	@C_FLAGS='$(C_FLAGS)' EMULATED_FLAGS='$(EMULATED_FLAGS)' scripts/lint.sh
+
+$(TESTS)/%_test: $(BUILD)/obj/tests/unit/%_test.o $(call for_emulator,$(UNIT_SUPPORT)) $(EMULATOR)
+	@mkdir -p $(@D) && echo '  link     $@'
+	@$(link_for_emulator) -lcmocka
+
+# A second faultline, whose only workload has bugs planted in it.
+$(TESTS)/faultline: $(BUILD)/faultline
+	@mkdir -p $(@D) && cp $< $@
+
+$(TESTS)/worker-emulated: $(call for_emulator,$(PLANTED)) $(EMULATOR)
+	@mkdir -p $(@D) && echo '  link     $@'
+	@$(link_for_emulator)
+
+# Its "GPU" worker has the policies of a MANAGED=0 build, but drives the emulator.
+$(TESTS)/worker-gpu: $(call objects,$(PLANTED) common/policy_managed_off.c) \
+    $(call emulated_kernels,$(PLANTED)) $(EMULATOR)
+	@mkdir -p $(@D) && echo '  link     $@'
+	@$(link_for_emulator)
+
+$(BUILD)/ptx/%.ptx: %.cu $(BUILD)/obj/%.gpu.o
+	@mkdir -p $(@D) && echo '  ptx      $<'
+	@$(NVCC) $(NVCC_FLAGS) -arch=compute_80 -ptx $< -o $@

@@ -1,0 +1,85 @@
+/* The real workloads' checks, against policies that spoil the data on its way back. */
+#include "tests/unit/support.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const device_facts *device;
+static uint64_t downloads, first_spoilt, last_spoilt, flipped_bits;
+
+static move_outcome spoiling_download(const fl_buffer *buffer, bool needs_data) {
+    move_outcome outcome = standard_policy.to_host(buffer, needs_data);
+    downloads += needs_data;
+    for (size_t i = 0; needs_data && downloads >= first_spoilt && downloads <= last_spoilt && i < 8;
+         i++) {
+        buffer->now.host[i] ^= (uint8_t)(flipped_bits >> 8 * i);
+    }
+    return outcome;
+}
+
+static bool passes(fl_job *job, const policy *with) {
+    fl_run run = {.job = job, .device = device, .policy = with};
+    trace traced;
+    downloads = 0;
+    run_repetition(&run, false, &traced);
+    free(traced.events.at);
+    char *wrong = job_check(job);
+    bool passed = !wrong;
+    free(wrong);
+    return passed;
+}
+
+static bool passes_with_flip(fl_job *job, uint64_t first, uint64_t last, uint64_t bits) {
+    policy spoiling = standard_policy;
+    spoiling.to_host = spoiling_download;
+    first_spoilt = first;
+    last_spoilt = last;
+    flipped_bits = bits;
+    return passes(job, &spoiling);
+}
+
+static void saxpy_notices_one_element(void **state) {
+    (void)state;
+    fl_job *job = prepared_job("saxpy", (const char *[]){"n=5000", NULL});
+    assert_false(passes_with_flip(job, 1, 1, 4));          /* four units in the last place */
+    assert_false(passes_with_flip(job, 1, 1, 0x3FC00000)); /* an exponent near NaN's */
+    assert_true(passes_with_flip(job, 1, 1, 0));
+}
+
+static void bn_notices_one_key(void **state) {
+    (void)state;
+    fl_job *job = prepared_job("BN", (const char *[]){"nodes=8", "iterations=9", NULL});
+    assert_false(passes_with_flip(job, 4, 4, 1));                 /* another parent set */
+    assert_false(passes_with_flip(job, 4, 4, UINT64_C(1) << 30)); /* two parts in a billion */
+    assert_false(passes_with_flip(job, 10, 10, UINT64_MAX));
+    assert_true(passes_with_flip(job, 1, 10, 0));
+    assert_false(passes_with_flip(job, 4, 4, UINT64_C(1) << 10)); /* tiny, but not the same run */
+}
+
+static move_outcome claim_to_have_waited(const fl_buffer *buffer, bool needs_data) {
+    (void)buffer;
+    (void)needs_data;
+    return MOVE_FINISHED;
+}
+
+static void a_policy_that_forgets_to_wait_is_caught(void **state) {
+    (void)state;
+    policy hasty = *managed_policies[0];
+    hasty.to_host = claim_to_have_waited;
+    fl_job *jobs[] = {prepared_job("saxpy", (const char *[]){"n=5000", NULL}),
+                      prepared_job("BN", (const char *[]){"nodes=8", "iterations=9", NULL})};
+    for (size_t i = 0; i < COUNT_OF(jobs); i++) {
+        assert_false(passes(jobs[i], &hasty));
+        assert_true(passes(jobs[i], managed_policies[0]));
+    }
+}
+
+int main(void) {
+    device = start_device("");
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(saxpy_notices_one_element),
+        cmocka_unit_test(bn_notices_one_key),
+        cmocka_unit_test(a_policy_that_forgets_to_wait_is_caught),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

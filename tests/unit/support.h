@@ -1,0 +1,26 @@
+/* What the unit tests share. */
+#ifndef TESTS_SUPPORT_H
+#define TESTS_SUPPORT_H
+
+#include "common/run.h" /* before cmocka.h, which makes `fail` a macro */
+
+#include <setjmp.h>
+
+#include <cmocka.h>
+
+#define assert_cuda(call) assert_int_equal(call, cudaSuccess)
+#define assert_near(got, wanted, tolerance) assert_true(fabs((got) - (wanted)) <= (tolerance))
+
+/* Starts the emulated device with these settings, traced. Call it once, first. */
+const device_facts *start_device(const char *settings);
+
+/* A job, planned and prepared. `settings` ends with NULL. */
+fl_job *prepared_job(const char *workload, const char *const *settings);
+
+/* How many events of a kind a trace has, and the sum of their amounts. NULL is any cause. */
+typedef struct {
+    uint64_t count, amount;
+} event_total;
+event_total total_of(const trace *from, event_kind kind, direction way, const char *cause);
+
+#endif

@@ -1,0 +1,176 @@
+/* The clock, and the trace files: the rules Perfetto needs but does not enforce. */
+#include "common/json.h"
+#include "tests/unit/support.h"
+#include "trace/chrome.h"
+#include "trace/clock.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static const device_facts *device;
+
+static json_t *written_events(const trace *from) {
+    FILE *file = tmpfile();
+    chrome_write(file, from, "a \"title\"", json_object());
+    rewind(file);
+    json_t *root = json_loadf(file, JSON_REJECT_DUPLICATES, NULL);
+    fclose(file);
+    assert_non_null(root);
+    return json_object_get(root, "traceEvents");
+}
+
+static json_t *events_of_bn(const char *variant_name) {
+    const char *why_not = NULL;
+    fl_run run = {.job = prepared_job("BN", (const char *[]){"nodes=6", "iterations=20", NULL}),
+                  .device = device,
+                  .policy = policy_for(variant_named(variant_name), device, &why_not)};
+    trace traced;
+    run_repetition(&run, false, &traced);
+    return written_events(&traced);
+}
+
+static bool has(const json_t *event, const char *key, const char *value) {
+    return strcmp(json_member_text(event, key), value) == 0;
+}
+
+static int64_t ns(const json_t *event, const char *key) {
+    return llround(json_member_number(event, key) * 1000);
+}
+
+/* How many slices on the event's track hold the moment at which it starts. */
+static size_t slices_around(const json_t *events, const json_t *event) {
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(events); i++) {
+        const json_t *slice = json_array_get(events, i);
+        count += has(slice, "ph", "X") && ns(slice, "tid") == ns(event, "tid") &&
+                 ns(slice, "ts") <= ns(event, "ts") &&
+                 ns(event, "ts") < ns(slice, "ts") + ns(slice, "dur");
+    }
+    return count;
+}
+
+static size_t count_of(const json_t *events, const char *key, const char *value) {
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(events); i++) {
+        count += has(json_array_get(events, i), key, value);
+    }
+    return count;
+}
+
+static void assert_well_formed(const json_t *events) {
+    for (size_t i = 0; i < json_array_size(events); i++) {
+        const json_t *event = json_array_get(events, i);
+        if (has(event, "ph", "X") || has(event, "cat", "flow")) {
+            assert_true(ns(event, "ts") >= 0);
+            assert_int_equal(slices_around(events, event), 1);
+        }
+        size_t starts = 0;
+        for (size_t j = 0; has(event, "ph", "f") && j < i; j++) {
+            const json_t *other = json_array_get(events, j);
+            starts += has(other, "ph", "s") && ns(other, "id") == ns(event, "id");
+        }
+        assert_true(!has(event, "ph", "f") || (starts == 1 && has(event, "bp", "e")));
+    }
+}
+
+static void copies_and_launches_have_buffers_stacks_and_flows(void **state) {
+    (void)state;
+    const json_t *events = events_of_bn("standard");
+    assert_well_formed(events);
+    assert_int_equal(count_of(events, "cat", "kernel"), 22);
+    assert_int_equal(count_of(events, "name", "allocation"), 9);
+    assert_int_equal(count_of(events, "ph", "f"), 22 + 46 + 1);
+    for (size_t i = 0; i < json_array_size(events); i++) {
+        const json_t *event = json_array_get(events, i);
+        const json_t *args = json_object_get(event, "args");
+        bool moves = has(event, "cat", "copy") || has(event, "cat", "memset");
+        if (moves || has(event, "cat", "allocation") || has(event, "cat", "kernel")) {
+            char *stack = json_dumps(json_object_get(args, "stack"), 0);
+            assert_non_null(strstr(stack, "run_repetition ("));
+            assert_true(has(event, "cat", "allocation") || strstr(stack, "(BN.c:"));
+            assert_true(has(event, "cat", "kernel") == has(args, "buffer", ""));
+            assert_true(!has(args, "to", "host") || has(args, "buffer", "best"));
+            free(stack);
+        }
+    }
+}
+
+static void every_counter_names_its_buffer(void **state) {
+    (void)state;
+    static const char *const counters[] = {"migration", "gpu_fault",  "cpu_fault",
+                                           "thrashing", "throttling", "remote_map"};
+    const json_t *events = events_of_bn("uvm");
+    assert_well_formed(events);
+    for (size_t which = 0; which < COUNT_OF(counters); which++) {
+        assert_true(count_of(events, "cat", counters[which]) > 0);
+        for (size_t i = 0; i < json_array_size(events); i++) {
+            const json_t *event = json_array_get(events, i);
+            assert_false(has(event, "cat", counters[which]) &&
+                         has(json_object_get(event, "args"), "buffer", ""));
+        }
+    }
+}
+
+static void no_wait_comes_between_a_prefetch_and_its_launch(void **state) {
+    (void)state;
+    const json_t *events = events_of_bn("uvm_prefetch");
+    const char *previous = "";
+    for (size_t i = 0; i < json_array_size(events); i++) {
+        const json_t *event = json_array_get(events, i);
+        if (has(event, "name", "cudaLaunchKernel")) {
+            assert_string_equal(previous, "cudaMemPrefetchAsync");
+        }
+        previous = has(event, "cat", "call") ? json_member_text(event, "name") : previous;
+    }
+    assert_int_equal(count_of(events, "name", "cudaLaunchKernel"), 22);
+    assert_int_equal(count_of(events, "cat", "gpu_fault"), 0);
+}
+
+static void overlapping_events_get_tracks_of_their_own(void **state) {
+    (void)state;
+    trace overlapping = {.start = 1000};
+    for (uint64_t i = 0; i < 9; i++) {
+        PUSH(overlapping.events, (trace_event){.kind = EVENT_GPU_FAULT,
+                                               .name = "\\\"\n\xFF",
+                                               .start = 1000 + 10 * i,
+                                               .end = 1025 + 10 * i});
+    }
+    const json_t *events = written_events(&overlapping);
+    assert_well_formed(events);
+    assert_int_equal(count_of(events, "name", "thread_name"), 3);
+    assert_int_equal(count_of(events, "name", "\\\"\n?"), 9);
+    free(overlapping.events.at);
+}
+
+static double monotonic_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+/* Bracketed on both sides, so that being descheduled cannot fail it. */
+static void the_clock_keeps_the_systems_rate(void **state) {
+    (void)state;
+    double outer_start = monotonic_ns();
+    uint64_t start = clock_ns();
+    double inner_start = monotonic_ns();
+    nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
+    double inner = monotonic_ns() - inner_start;
+    double measured = (double)(clock_ns() - start);
+    double outer = monotonic_ns() - outer_start;
+    assert_true(measured >= inner * 0.999 && measured <= outer * 1.001);
+}
+
+int main(void) {
+    device = start_device("");
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(copies_and_launches_have_buffers_stacks_and_flows),
+        cmocka_unit_test(every_counter_names_its_buffer),
+        cmocka_unit_test(no_wait_comes_between_a_prefetch_and_its_launch),
+        cmocka_unit_test(overlapping_events_get_tracks_of_their_own),
+        cmocka_unit_test(the_clock_keeps_the_systems_rate),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
