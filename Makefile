@@ -60,7 +60,7 @@ emulated_kernels = $(patsubst %.cu,$(BUILD)/obj/%.emulated.o,$(filter %.cu,$1))
 WORKLOAD_FOLDERS := $(patsubst %/,%,$(wildcard workloads/*/*/))
 WORKLOAD_NAMES := $(notdir $(WORKLOAD_FOLDERS))
 WORKLOAD_SOURCES := $(wildcard $(WORKLOAD_FOLDERS:=/*.c) $(WORKLOAD_FOLDERS:=/*.cu))
-BASICS := $(addprefix common/,base.c csv.c figures.c files.c json.c variant.c)
+BASICS := $(addprefix common/,base.c ceilings.c csv.c figures.c files.c json.c statistics.c variant.c)
 HARNESS := $(filter-out common/policy_managed%,$(wildcard common/*.c common/*.cu trace/*.c))
 GPU_POLICIES := common/policy_managed$(if $(filter 0,$(MANAGED)),_off).c
 REPORT := $(wildcard report/*.c)

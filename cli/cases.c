@@ -61,6 +61,7 @@ static void require_some_use(const json_t *workloads, const char *setting) {
 
 json_t *workloads_chosen(const json_t *catalogue, const options *given) {
     json_t *chosen = json_array();
+    blame(given->names_place);
     string_list names = split_commas(given->names, "the list of workloads");
     for (size_t i = 0; i < names.count; i++) {
         json_t *workload = entry_named(catalogue, names.at[i], strlen(names.at[i]));
@@ -76,8 +77,10 @@ json_t *workloads_chosen(const json_t *catalogue, const options *given) {
     }
     free((void *)names.at);
     for (size_t i = 0; i < given->settings.count; i++) {
+        blame(given->setting_places.at[i]);
         require_some_use(chosen, given->settings.at[i]);
     }
+    blame(NULL);
     bool inputs_used = given->inputs.count == 0;
     for (size_t i = 0; i < json_array_size(chosen); i++) {
         inputs_used |= reads_files(json_array_get(chosen, i));
@@ -174,6 +177,19 @@ static void name_folders(bench_case *cases, size_t count) {
     }
 }
 
+/* Where a config file set the parameter that a worker's refusal is about, says where. */
+static _Noreturn void refuse_case(const char *refusal, const options *given) {
+    for (size_t i = 0; i < given->settings.count; i++) {
+        const char *setting = given->settings.at[i];
+        char *about = format(": %.*s is '", (int)strcspn(setting, "="), setting);
+        if (strcasestr(refusal, about)) {
+            blame(given->setting_places.at[i]);
+        }
+        free(about);
+    }
+    refuse("%s", refusal);
+}
+
 static void plan_workload(case_list *cases, const json_t *workload, string_list sizes,
                           const options *given, const target *device) {
     axis_list axes = axes_for(workload, given->settings);
@@ -192,9 +208,19 @@ static void plan_workload(case_list *cases, const json_t *workload, string_list 
         bench_case next = combine(base, axes, i % combinations, combinations);
         request words = case_request("plan", &next, given->seed);
         request_add(&words, "memory=%.0f", json_member_number(device->facts, "memory_bytes"));
+        char *refusal = NULL;
         json_t *plan =
-            worker_ask(device->program, &words, fmax(given->timeout, LEAST_PLAN_SECONDS));
-        next.params = json_member_text(plan, "params");
+            worker_try(device->program, &words, fmax(given->timeout, LEAST_PLAN_SECONDS), &refusal);
+        if (!plan) {
+            refuse_case(refusal, given);
+        }
+        char *params = format("%s", json_member_text(plan, "params"));
+        json_decref(plan);
+        if (given->warm) { /* part of the key, so that no warm row is ever compared with a cold one
+                            */
+            append(&params, *params ? ";" : "", "warm=1");
+        }
+        next.params = params;
         if (!is_planned(cases, &next)) {
             PUSH(*cases, next);
         }

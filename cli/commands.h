@@ -5,5 +5,6 @@
 
 exit_status command_run(const options *given);
 exit_status command_list(const options *given);
+exit_status command_calibrate(const options *given);
 
 #endif

@@ -1,29 +1,47 @@
 #include "cli/folder.h"
 
-#include "cli/version.h"
 #include "common/files.h"
-#include "common/json.h"
-#include "common/variant.h"
-#include "report/results.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
+/* The descriptor stays open for the life of the process. Some network file systems cannot lock,
+ * which is no reason not to run. */
+static void lock(const char *path) {
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0) {
+        refuse("cannot use %s for results: %s", path, strerror(errno));
+    }
+    if (flock(folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        refuse("%s is in use by another run", path);
+    }
+}
+
+static bool is_draft(const char *name) {
+    return fnmatch("*.[0-9]*.part", name, 0) == 0;
+}
+
 static char *claim_given(const char *path) {
     make_folders(path);
+    lock(path);
     DIR *folder = opendir(path);
     if (!folder) {
         refuse("cannot use %s for results: %s", path, strerror(errno));
     }
     for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
-            refuse("%s is not empty, and results are never overwritten; choose another --out",
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
+            !is_draft(entry->d_name)) {
+            refuse("%s is not empty, and results are never overwritten; choose another --out, or "
+                   "add --resume to finish that run",
                    path);
         }
     }
@@ -33,21 +51,24 @@ static char *claim_given(const char *path) {
 
 static void point_latest_at(const char *name) {
     char *draft = format("results/.latest.%d", (int)getpid());
-    if (symlink(name, draft) != 0 || rename(draft, "results/latest") != 0) {
+    if (symlink(name, draft) != 0 || rename(draft, LATEST_RUN) != 0) {
         say("cannot point results/latest at this run: %s", strerror(errno));
         unlink(draft);
     }
     free(draft);
 }
 
-static char *claim_new(const struct tm *started) {
+static char *claim_new(void) {
+    time_t now = time(NULL);
+    struct tm moment;
     char time_text[32];
-    strftime(time_text, sizeof time_text, "%Y%m%d-%H%M%S", started);
+    strftime(time_text, sizeof time_text, "%Y%m%d-%H%M%S", gmtime_r(&now, &moment));
     make_folders("results");
     for (int attempt = 1;; attempt++) {
         char *path = attempt == 1 ? format("results/%s", time_text)
                                   : format("results/%s-%d", time_text, attempt);
         if (mkdir(path, 0777) == 0) {
+            lock(path);
             point_latest_at(path + strlen("results/"));
             return path;
         }
@@ -58,55 +79,25 @@ static char *claim_new(const struct tm *started) {
     }
 }
 
-/* The first line of a kernel file that starts with `key`, from its colon on; or null. */
-static json_t *kernel_fact(const char *path, const char *key) {
-    FILE *file = fopen(path, "re");
-    json_t *fact = NULL;
-    char line[512];
-    while (file && !fact && fgets(line, sizeof line, file)) {
-        line[strcspn(line, "\n")] = '\0';
-        const char *colon = strstr(line, ": ");
-        if (colon && strncmp(line, key, strlen(key)) == 0) {
-            fact = json_from_text(colon + 2);
-        }
-    }
-    if (file) {
-        fclose(file);
-    }
-    return fact ? fact : json_null();
+char *folder_create(const char *out) {
+    return out ? claim_given(out) : claim_new();
 }
 
-static json_t *describe_host(void) {
-    struct utsname system;
-    uname(&system);
-    return json_pack("{so sI sI so so so}", "cpu", kernel_fact("/proc/cpuinfo", "model name"),
-                     "cores", (json_int_t)sysconf(_SC_NPROCESSORS_ONLN), "memory_bytes",
-                     (json_int_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), "architecture",
-                     json_from_text(system.machine), "kernel", json_from_text(system.release),
-                     "nvidia_module", kernel_fact("/proc/driver/nvidia/version", "NVRM version"));
+static int remove_draft(const char *path, const struct stat *facts, int kind, struct FTW *place) {
+    (void)facts;
+    if (kind == FTW_F && is_draft(path + place->base)) {
+        unlink(path);
+    }
+    return 0;
 }
 
-char *folder_create(const options *given, const target *device) {
-    time_t now = time(NULL);
-    struct tm started;
-    gmtime_r(&now, &started);
-    char *path = given->out ? claim_given(given->out) : claim_new(&started);
-
-    char time_text[32];
-    strftime(time_text, sizeof time_text, "%Y-%m-%dT%H:%M:%SZ", &started);
-    json_t *words = json_array();
-    for (size_t i = 0; i < given->words.count; i++) {
-        json_array_append_new(words, json_from_text(given->words.at[i]));
+char *folder_reopen(const char *path) {
+    /* results/latest may move on while this run is still going. */
+    char *resolved = realpath(path, NULL);
+    if (!resolved) {
+        refuse("cannot resume %s: %s", path, strerror(errno));
     }
-    json_t *run =
-        json_pack("{si so ss ss sI sb sb sO so}", "format_version", RESULTS_FORMAT, "command",
-                  words, "commit", faultline_commit, "started", time_text, "seed",
-                  (json_int_t)given->seed, "traced", !given->no_trace, "managed_switched_off",
-                  managed_switched_off(), "device", device->facts, "host", describe_host());
-    output_file file = output_open(path, "run.json");
-    json_dumpf(run, file.stream, JSON_INDENT(2));
-    fputc('\n', file.stream);
-    output_close(&file);
-    json_decref(run);
-    return path;
+    lock(resolved);
+    nftw(resolved, remove_draft, 8, FTW_PHYS);
+    return resolved;
 }

@@ -13,9 +13,10 @@ static void print_workload(const json_t *workload) {
     for (size_t i = 0; i < json_array_size(params); i++) {
         const json_t *param = json_array_get(params, i);
         const char *choices = json_member_text(param, "choices");
-        const char *value = json_is_true(json_object_get(param, "file"))
-                                ? "FILE"
-                                : json_member_text(param, "initial");
+        const char *value = json_member_text(param, "initial");
+        if (!*value) {
+            value = json_is_true(json_object_get(param, "file")) ? "FILE" : "N";
+        }
         int width = printf("      %s=%s", json_member_text(param, "name"), value);
         printf("%*s%s%s%s\n", width < 26 ? 26 - width : 1, "", json_member_text(param, "help"),
                *choices ? ": " : "", choices);

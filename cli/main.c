@@ -1,6 +1,9 @@
 /* The faultline command. It links no CUDA library: workers do everything that needs a device. */
 #include "cli/commands.h"
+#include "report/compare.h"
 #include "report/report.h"
+
+#include <signal.h>
 
 #include <string.h>
 
@@ -10,6 +13,13 @@ static exit_status command_report(const options *given) {
     }
     bool drawn = report_write(given->names.at[0], given->out ? given->out : given->names.at[0]);
     return drawn ? EXIT_OK : EXIT_FAILED;
+}
+
+static exit_status command_compare(const options *given) {
+    if (given->names.count != 2) {
+        refuse("compare takes two runs' folders: the one before, and the one after");
+    }
+    return compare_runs(given->names.at[0], given->names.at[1], given->figure);
 }
 
 static const struct {
@@ -23,6 +33,11 @@ static const struct {
      command_list},
     {"report", " DIR [--out DIR]", "Draw a stored run's report. Needs gnuplot, but no GPU.",
      COMMAND_REPORT, command_report},
+    {"compare", " DIR_A DIR_B [--figure COLUMN]",
+     "Say, row by row, whether B is faster or slower than A.", COMMAND_COMPARE, command_compare},
+    {"calibrate", " [options]",
+     "Measure this machine's ceilings, against which later runs are judged.", COMMAND_CALIBRATE,
+     command_calibrate},
 };
 
 static void print_usage(FILE *out) {
@@ -35,6 +50,7 @@ static void print_usage(FILE *out) {
 }
 
 int main(int argc, char **argv) {
+    signal(SIGXFSZ, SIG_IGN); /* a file-size limit is then an ordinary write error */
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_REFUSED;

@@ -3,48 +3,64 @@
 #include <inttypes.h>
 #include <string.h>
 
-static options parsed;
-
-/* Exactly one of the targets is set, and it gives the option's type. */
 typedef struct {
     const char *name, *value;
     unsigned commands;
+    enum { ADDS_TEXT, TAKES_TEXT, TAKES_COUNT, TAKES_SECONDS, IS_FLAG } type;
+    size_t field; /* its offset in `options` */
     const char *help;
-    string_list *list;
-    const char **text;
-    uint64_t *count, least;
-    double *seconds;
-    bool *flag;
+    uint64_t least, most;
 } option;
 
+#define AT(field) offsetof(options, field)
+
 static const option table[] = {
-    {"variant", "A,B|all", COMMAND_RUN, "variants to run (default: the classic five)",
-     .list = &parsed.variants},
-    {"size", "SIZE[,SIZE]", COMMAND_RUN,
-     "tiny, small, medium, large, super or mega (default: large; emulated, tiny)",
-     .list = &parsed.sizes},
-    {"set", "KEY=VALUE[,VALUE]", COMMAND_RUN, "a workload's parameter; lists run every combination",
-     .list = &parsed.settings},
-    {"input", "FILE", COMMAND_RUN, "real data, in place of generated data", .list = &parsed.inputs},
-    {"reps", "N", COMMAND_RUN, "timed repetitions (default: 9; emulated, 1)", .count = &parsed.reps,
-     .least = 1},
-    {"seed", "N", COMMAND_RUN, "for generated data, searches and run order (default: 1)",
-     .count = &parsed.seed},
-    {"device", "auto|emulated|INDEX", COMMAND_RUN,
-     "default: auto, which is GPU 0 or, with no GPU, the emulated device", .text = &parsed.device},
-    {"out", "DIR", COMMAND_RUN, "a new or empty folder for the results (default: results/TIME)",
-     .text = &parsed.out},
-    {"out", "DIR", COMMAND_REPORT, "where to write the report (default: the run's own folder)",
-     .text = &parsed.out},
-    {"timeout", "SECONDS", COMMAND_RUN,
-     "for one repetition, or for making one input (default: 900)", .seconds = &parsed.timeout},
-    {"no-trace", NULL, COMMAND_RUN, "time without CUPTI: no counts and no timelines",
-     .flag = &parsed.no_trace},
-    {"help", NULL, ~0U, "show this", .flag = &parsed.help},
+    {"variant", "A,B|all", COMMAND_RUN, ADDS_TEXT, AT(variants),
+     .help = "variants to run (default: the classic five)"},
+    {"size", "SIZE[,SIZE]", COMMAND_RUN, ADDS_TEXT, AT(sizes),
+     .help = "tiny, small, medium, large, super or mega (default: large; emulated, tiny)"},
+    {"set", "KEY=VALUE[,VALUE]", COMMAND_RUN, ADDS_TEXT, AT(settings),
+     .help = "a workload's parameter; lists run every combination"},
+    {"input", "FILE", COMMAND_RUN, ADDS_TEXT, AT(inputs),
+     .help = "real data, in place of generated data"},
+    {"config", "FILE", COMMAND_RUN, TAKES_TEXT, AT(config),
+     .help = "an experiment; the command line overrides it"},
+    {"reps", "N", COMMAND_RUN, TAKES_COUNT, AT(reps),
+     "repetitions in each process (default: until precise to 1%; emulated, 1)", 1, 100000},
+    {"budget", "SECONDS", COMMAND_RUN, TAKES_SECONDS, AT(budget),
+     .help = "how long to keep repeating one case in search of that (default: 10)"},
+    {"processes", "N", COMMAND_RUN, TAKES_COUNT, AT(processes),
+     "worker processes for each case (default: as the budget allows; with --reps, 1)", 1, 1000},
+    {"warmup", "N", COMMAND_RUN, TAKES_COUNT, AT(warm_ups),
+     "untimed repetitions after the poisoned one (default: 1; emulated, 0)", 0, 100000},
+    {"warm", NULL, COMMAND_RUN, IS_FLAG, AT(warm),
+     .help = "reuse the buffers, and leave unchanged inputs where they are"},
+    {"seed", "N", COMMAND_RUN, TAKES_COUNT, AT(seed),
+     "for generated data, searches and run order (default: 1)", 0, INT64_MAX},
+    {"device", "auto|emulated|INDEX", COMMAND_RUN | COMMAND_CALIBRATE, TAKES_TEXT, AT(device),
+     .help = "default: auto, which is GPU 0 or, with no GPU, the emulated device"},
+    {"out", "DIR", COMMAND_RUN, TAKES_TEXT, AT(out),
+     .help = "a new or empty folder for the results (default: results/TIME)"},
+    {"out", "DIR", COMMAND_REPORT, TAKES_TEXT, AT(out),
+     .help = "where to write the report (default: the run's own folder)"},
+    {"out", "DIR", COMMAND_CALIBRATE, TAKES_TEXT, AT(out),
+     .help = "where to write calibration.json (default: results)"},
+    {"resume", NULL, COMMAND_RUN, IS_FLAG, AT(resume),
+     .help = "finish the run in --out, or else in results/latest"},
+    {"timeout", "SECONDS", COMMAND_RUN, TAKES_SECONDS, AT(timeout),
+     .help = "for one repetition, or for making one input (default: 900)"},
+    {"calibration", "FILE", COMMAND_RUN, TAKES_TEXT, AT(calibration),
+     .help = "the ceilings to judge rows by (default: results/calibration.json)"},
+    {"no-trace", NULL, COMMAND_RUN, IS_FLAG, AT(no_trace),
+     .help = "time without CUPTI: no counts and no timelines"},
+    {"figure", "COLUMN", COMMAND_COMPARE, TAKES_TEXT, AT(figure),
+     .help = "total_ms (the default), work_ms, device_ms or kernel_ms"},
+    {"help", NULL, ~0U, IS_FLAG, AT(help), .help = "show this"},
 };
 
-static const option *find(command which, const char *word) {
-    const char *name = strcmp(word, "-h") == 0 ? "help" : word + 2;
+static bool on_command_line[COUNT_OF(table)];
+
+static const option *find(command which, const char *name) {
     size_t length = strcspn(name, "=");
     for (const option *o = table; o < table + COUNT_OF(table); o++) {
         if (o->commands & which && strlen(o->name) == length &&
@@ -52,26 +68,70 @@ static const option *find(command which, const char *word) {
             return o;
         }
     }
-    refuse("unknown option '%.*s'; --help lists the options", (int)strcspn(word, "="), word);
+    return NULL;
 }
 
-static void store(const option *o, const char *value) {
-    if (o->list) {
-        PUSH(*o->list, value);
-    } else if (o->text) {
-        *o->text = value;
-    } else if (o->count) {
-        if (!parse_count(value, o->count) || *o->count < o->least || *o->count > INT64_MAX) {
-            refuse("--%s is '%s'; it must be a whole number, from %" PRIu64 " to below 2^63",
-                   o->name, value, o->least);
+static bool yes_or_no(const option *o, const char *value) {
+    bool yes = strcasecmp(value, "yes") == 0 || strcasecmp(value, "true") == 0;
+    if (!yes && strcasecmp(value, "no") != 0 && strcasecmp(value, "false") != 0) {
+        refuse("%s is '%s'; it must be yes or no", o->name, value);
+    }
+    return yes;
+}
+
+static void store(options *into, const option *o, const char *value) {
+    char *field = (char *)into + o->field;
+    if (!value || !*value) {
+        refuse("--%s needs a value: %s", o->name, o->value ? o->value : "yes or no");
+    }
+    if (o->type == ADDS_TEXT) {
+        PUSH(*(string_list *)field, value);
+    } else if (o->type == TAKES_TEXT) {
+        *(const char **)field = value;
+    } else if (o->type == IS_FLAG) {
+        *(bool *)field = yes_or_no(o, value);
+    } else if (o->type == TAKES_COUNT) {
+        uint64_t *count = (uint64_t *)field;
+        if (!parse_count(value, count) || *count < o->least || *count > o->most) {
+            refuse("--%s is '%s'; it must be a whole number from %" PRIu64 " to %" PRIu64, o->name,
+                   value, o->least, o->most);
         }
-    } else if (!parse_real(value, o->seconds) || *o->seconds <= 0) {
+    } else if (!parse_real(value, (double *)field) || *(double *)field <= 0 ||
+               *(double *)field > 1e9) {
         refuse("--%s is '%s'; it must be a number of seconds above 0", o->name, value);
     }
 }
 
+bool options_set_from_config(options *into, const char *key, const char *value) {
+    const option *o = find(COMMAND_RUN, key);
+    if (o && (o->field == AT(config) || o->field == AT(resume) || o->field == AT(help))) {
+        refuse("%s belongs on the command line", o->name);
+    }
+    if (o && !on_command_line[o - table]) {
+        store(into, o, value);
+    }
+    return o != NULL;
+}
+
+bool options_only_resume(void) {
+    for (const option *o = table; o < table + COUNT_OF(table); o++) {
+        if (on_command_line[o - table] && o->field != AT(resume) && o->field != AT(out) &&
+            o->field != AT(timeout)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 options options_parse(command which, char *const *words) {
-    parsed = (options){.device = "auto", .seed = 1, .timeout = 900};
+    options parsed = {.device = "auto",
+                      .figure = "total_ms",
+                      .reps = NOT_GIVEN,
+                      .warm_ups = NOT_GIVEN,
+                      .processes = NOT_GIVEN,
+                      .seed = 1,
+                      .timeout = 900};
+    memset(on_command_line, 0, sizeof on_command_line);
     for (char *const *word = words; *word; word++) {
         PUSH(parsed.words, *word);
     }
@@ -80,19 +140,17 @@ options options_parse(command which, char *const *words) {
             PUSH(parsed.names, *word);
             continue;
         }
-        const option *o = find(which, *word);
-        const char *value = strchr(*word, '=');
-        if (o->flag && value) {
-            refuse("--%s takes no value", o->name);
-        } else if (o->flag) {
-            *o->flag = true;
-            continue;
+        const option *o = find(which, strcmp(*word, "-h") == 0 ? "help" : *word + 2);
+        if (!o) {
+            refuse("unknown option '%.*s'; --help lists the options", (int)strcspn(*word, "="),
+                   *word);
         }
-        value = value ? value + 1 : *++word;
-        if (!value || !*value) {
-            refuse("--%s needs a value: %s", o->name, o->value);
-        }
-        store(o, value);
+        const char *equals = strchr(*word, '=');
+        store(&parsed, o, equals ? equals + 1 : o->type == IS_FLAG ? "yes" : *++word);
+        on_command_line[o - table] = true;
+    }
+    while (parsed.setting_places.count < parsed.settings.count) {
+        PUSH(parsed.setting_places, NULL);
     }
     return parsed;
 }
@@ -111,8 +169,7 @@ string_list split_commas(string_list items, const char *what) {
     for (size_t i = 0; i < items.count; i++) {
         char *rest = format("%s", items.at[i]);
         while (rest) {
-            const char *piece = strsep(&rest, ",");
-            piece += strspn(piece, " ");
+            const char *piece = trimmed(strsep(&rest, ","));
             if (!*piece) {
                 refuse("%s has an empty value in '%s'", what, items.at[i]);
             }

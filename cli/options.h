@@ -4,20 +4,39 @@
 
 #include "common/base.h"
 
-typedef enum { COMMAND_RUN = 1, COMMAND_LIST = 2, COMMAND_REPORT = 4 } command;
+typedef enum {
+    COMMAND_RUN = 1,
+    COMMAND_LIST = 2,
+    COMMAND_REPORT = 4,
+    COMMAND_COMPARE = 8,
+    COMMAND_CALIBRATE = 16
+} command;
 
-/* Lists hold the values as typed, commas and all. A count of 0 is one that was not given. */
+#define NOT_GIVEN UINT64_MAX
+
+/* Lists hold the values as typed, commas and all. */
 typedef struct {
     string_list words; /* as typed, for run.json */
     string_list names; /* what is not an option: workloads, or folders */
     string_list variants, sizes, settings, inputs;
-    const char *device, *out;
-    uint64_t reps, seed;
-    double timeout;
-    bool no_trace, help;
+    const char *device, *out, *config, *calibration, *figure;
+    uint64_t reps, warm_ups, processes, seed; /* all but the seed may be NOT_GIVEN */
+    double timeout, budget;                   /* seconds; a budget of 0 was not given */
+    bool no_trace, warm, resume, help;
+
+    /* "file:line" for what came from a config file, or NULL. */
+    const char *names_place;
+    string_list setting_places;
 } options;
 
 options options_parse(command which, char *const *words);
+
+/* Applies `key = value` from a config file, unless the command line gave that option. False if
+ * `key` is not an option. */
+bool options_set_from_config(options *into, const char *key, const char *value);
+/* Whether the command line gave nothing but --resume, --out and --timeout. */
+bool options_only_resume(void);
+
 void options_print_help(FILE *out, command which);
 
 /* The comma-separated pieces of every item. Refuses an empty piece, naming `what`. */

@@ -90,8 +90,7 @@ json_t *worker_next(worker *w) {
         if (message && strcmp(json_member_text(message, "type"), "error") != 0) {
             return message;
         }
-        w->status =
-            json_member_number(message, "status") == EXIT_REFUSED ? EXIT_REFUSED : EXIT_FAILED;
+        w->status = message ? (exit_status)json_member_number(message, "status") : EXIT_FAILED;
         append(&w->error, "; ",
                message ? json_member_text(message, "text") : "the worker's message is garbled");
         json_decref(message);
@@ -116,7 +115,7 @@ char *worker_finish(worker *w) {
     return status ? format("the worker ended with status %d", WEXITSTATUS(status)) : NULL;
 }
 
-json_t *worker_ask(const char *program, request *words, double timeout) {
+json_t *worker_try(const char *program, request *words, double timeout, char **refusal) {
     worker w = worker_start(program, words, timeout);
     json_t *reply = NULL;
     for (json_t *message = worker_next(&w); message; message = worker_next(&w)) {
@@ -125,10 +124,20 @@ json_t *worker_ask(const char *program, request *words, double timeout) {
     }
     char *error = worker_finish(&w);
     if (error && w.status == EXIT_REFUSED) {
-        refuse("%s", error);
+        *refusal = error;
+        return NULL;
     }
     if (error || !reply) {
         fail("%s", error ? error : "the worker gave no reply");
+    }
+    return reply;
+}
+
+json_t *worker_ask(const char *program, request *words, double timeout) {
+    char *refusal = NULL;
+    json_t *reply = worker_try(program, words, timeout, &refusal);
+    if (!reply) {
+        refuse("%s", refusal);
     }
     return reply;
 }

@@ -33,4 +33,7 @@ char *worker_finish(worker *w);
 /* For a task with a single reply. If the worker fails, so does this program, with its message. */
 json_t *worker_ask(const char *program, request *words, double timeout);
 
+/* The same, but a refusal comes back in `*refusal`, and the reply is NULL. */
+json_t *worker_try(const char *program, request *words, double timeout, char **refusal);
+
 #endif

@@ -1,56 +1,40 @@
-/* `faultline run`: plans the cases, gives each a worker, and records their rows. */
+/* `faultline run`: plans the cases, measures each, and reports. */
 #include "cli/commands.h"
 
-#include "cli/cases.h"
+#include "cli/calibration.h"
+#include "cli/config.h"
 #include "cli/folder.h"
+#include "cli/plan.h"
+#include "cli/progress.h"
 #include "cli/sizes.h"
-#include "cli/tables.h"
-#include "common/files.h"
 #include "common/json.h"
-#include "common/variant.h"
 #include "report/report.h"
 
-#include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { GPU_REPS = 9 };
+typedef LIST(const variant *) variant_list;
 
-typedef struct {
-    const options *given;
-    target device;
-    string_list variants;
-    char *folder;
-    json_t *rows;
-    size_t passed, skipped;
-    bool refused;
-} session;
-
-/* One case's rows as they come in, by position in the session's variants. */
-typedef struct {
-    const bench_case *which;
-    size_t first_row;
-    bool *done;
-} progress;
-
-static size_t position_of(string_list names, const char *name) {
-    size_t position = 0;
-    while (position < names.count && strcmp(names.at[position], name) != 0) {
-        position++;
+static void add_once(variant_list *chosen, const variant *wanted) {
+    for (size_t i = 0; i < chosen->count; i++) {
+        if (chosen->at[i] == wanted) {
+            return;
+        }
     }
-    return position;
+    PUSH(*chosen, wanted);
 }
 
-static string_list variants_chosen(const options *given) {
+static variant_list variants_chosen(const options *given) {
     string_list typed = split_commas(given->variants, "--variant");
-    string_list chosen = {0};
+    variant_list chosen = {0};
     for (size_t i = 0; i < typed.count || i == 0; i++) {
         bool all = typed.count > 0 && strcasecmp(typed.at[i], "all") == 0;
         const variant *named = typed.count == 0 || all ? NULL : variant_named(typed.at[i]);
         for (const variant *v = variants; v < variants + variant_count; v++) {
-            bool wanted = named ? v == named : all || v->classic;
-            if (wanted && position_of(chosen, v->name) == chosen.count) {
-                PUSH(chosen, v->name);
+            if (named ? v == named : all || v->classic) {
+                add_once(&chosen, v);
             }
         }
     }
@@ -58,118 +42,112 @@ static string_list variants_chosen(const options *given) {
     return chosen;
 }
 
-/* Takes over `row`. Rows stand in the order the variants were asked for, however they arrive. */
-static void record(session *s, progress *p, json_t *row) {
-    const char *name = json_member_text(row, "variant");
-    const char *status = json_member_text(row, "status");
-    size_t position = position_of(s->variants, name);
-    if (position == s->variants.count || p->done[position]) {
-        fail("a worker sent a row for '%s', which it was not asked for", name);
-    }
-    json_object_set_new(row, "workload", json_from_text(p->which->workload));
-    json_object_set_new(row, "size", json_string(p->which->size));
-    json_object_set_new(row, "params", json_string(p->which->params));
-    json_object_set(row, "device", json_object_get(s->device.facts, "name"));
-    if (json_object_get(row, "trace")) {
-        json_object_set_new(
-            row, "trace", json_sprintf("%s/%s", p->which->folder, json_member_text(row, "trace")));
-    }
-    s->passed += strcmp(status, "ok") == 0;
-    s->skipped += strcmp(status, "skipped") == 0;
-    if (strcmp(status, "ok") != 0) {
-        say("  %s: %s: %s", name, status, json_member_text(row, "reason"));
-    }
-    size_t index = p->first_row;
-    for (size_t i = 0; i < position; i++) {
-        index += p->done[i];
-    }
-    p->done[position] = true;
-    json_array_insert_new(s->rows, index, row);
-    tables_write(s->folder, s->rows);
-}
-
-static worker start_worker(const session *s, const progress *p) {
+/* Whatever can be refused without starting a driver comes first. */
+static case_list plan_rows(session *s) {
     const options *given = s->given;
-    request words = case_request("run", p->which, given->seed);
-    request_add(&words, "device=%" PRIu64, s->device.index);
-    request_add(&words, "reps=%" PRIu64,
-                given->reps          ? given->reps
-                : s->device.emulated ? 1
-                                     : GPU_REPS);
-    request_add(&words, "traced=%d", !given->no_trace);
-    request_add(&words, "folder=%s/%s", s->folder, p->which->folder);
-    for (size_t i = 0; i < s->variants.count; i++) {
-        if (!p->done[i]) {
-            request_add(&words, "variant=%s", s->variants.at[i]);
-        }
-    }
-    return worker_start(s->device.program, &words, given->timeout);
-}
-
-/* If the worker dies, the variant that was running fails; if none was, all that remain do. */
-static void supervise(session *s, progress *p) {
-    worker w = start_worker(s, p);
-    size_t running = s->variants.count;
-    for (json_t *message = worker_next(&w); message; message = worker_next(&w)) {
-        if (strcmp(json_member_text(message, "type"), "row") == 0) {
-            record(s, p, message);
-        } else {
-            running = position_of(s->variants, json_member_text(message, "variant"));
-            json_decref(message);
-        }
-    }
-    char *error = worker_finish(&w);
-    s->refused |= w.status == EXIT_REFUSED;
-    bool blame_all = running == s->variants.count || p->done[running];
-    for (size_t i = 0; i < s->variants.count; i++) {
-        if (!p->done[i] && (blame_all || i == running)) {
-            record(s, p,
-                   json_pack("{ss ss so}", "variant", s->variants.at[i], "status",
-                             w.timed_out ? "timeout" : "failed", "reason",
-                             json_from_text(error ? error : "the worker sent no result")));
-        }
-    }
-    free(error);
-}
-
-static void run_case(session *s, const bench_case *which) {
-    char *folder = format("%s/%s", s->folder, which->folder);
-    make_folders(folder);
-    free(folder);
-    progress p = {which, json_array_size(s->rows), allocate(s->variants.count, sizeof(bool))};
-    while (json_array_size(s->rows) - p.first_row < s->variants.count) {
-        supervise(s, &p);
-    }
-    free(p.done);
-}
-
-exit_status command_run(const options *given) {
     if (given->names.count == 0) {
         refuse("run needs a workload's name, or 'all'; 'faultline list' shows them");
     }
-    /* Whatever can be refused without starting a driver comes first. */
-    session s = {.given = given, .variants = variants_chosen(given), .rows = json_array()};
+    variant_list chosen = variants_chosen(given);
     managed_switched_off();
     string_list sizes = split_commas(given->sizes, "--size");
     for (size_t i = 0; i < sizes.count; i++) {
         size_named(sizes.at[i]);
     }
+    free((void *)sizes.at);
     json_t *workloads = workloads_chosen(target_catalogue(given->device), given);
-    s.device = target_choose(given->device);
-    case_list cases = cases_plan(workloads, given, &s.device);
-
-    s.folder = folder_create(given, &s.device);
-    tables_write(s.folder, s.rows);
-    for (size_t i = 0; i < cases.count; i++) {
-        say("[%zu/%zu] %s, %s (%s) on %s", i + 1, cases.count, cases.at[i].workload,
-            cases.at[i].size, cases.at[i].params, json_member_text(s.device.facts, "name"));
-        run_case(&s, &cases.at[i]);
+    s->device = target_choose(given->device);
+    s->how = sampling_chosen(given, &s->device);
+    case_list cases = cases_plan(workloads, given, &s->device);
+    for (size_t i = 0; i < cases.count * chosen.count; i++) {
+        PUSH(s->tables.rows, (table_row){.which = &cases.at[i / chosen.count],
+                                         .variant = chosen.at[i % chosen.count]});
     }
-    report_write(s.folder, s.folder);
+    free((void *)chosen.at);
+    return cases;
+}
 
-    if (s.passed == 0 && s.skipped == json_array_size(s.rows)) {
+/* `resumed` is the folder of a run to finish, or NULL. */
+static void open_tables(session *s, const case_list *cases, const char *resumed) {
+    json_t *run = plan_describe(s, cases);
+    if (resumed) {
+        s->tables.folder = folder_reopen(resumed);
+        run = plan_resume(s->tables.folder, run);
+        tables_read_back(&s->tables);
+    } else {
+        json_t *ceilings = s->device.emulated ? NULL : calibration_for(s->given, run);
+        json_object_set(run, "ceilings", ceilings ? ceilings : json_null());
+        s->tables.folder = folder_create(s->given->out);
+    }
+    s->tables.ceilings = json_object_get(run, "ceilings");
+    json_write_file(s->tables.folder, "run.json", run);
+    tables_write(&s->tables);
+}
+
+static void on_interrupt(int number) {
+    static const char message[] =
+        "\nfaultline: interrupted; the finished rows are kept, and --resume does the rest\n";
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static size_t count_in_state(const table_row *rows, size_t count, row_state state) {
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        found += rows[i].state == state;
+    }
+    return found;
+}
+
+static void measure_pending(session *s, size_t case_count) {
+    size_t each = s->tables.rows.count / case_count;
+    size_t pending = 0;
+    for (size_t i = 0; i < case_count; i++) {
+        pending += count_in_state(&s->tables.rows.at[i * each], each, ROW_PENDING) > 0;
+    }
+    progress_start(pending, s->how.reps ? 0 : s->how.budget);
+    for (size_t i = 0; i < case_count; i++) {
+        table_row *rows = &s->tables.rows.at[i * each];
+        if (count_in_state(rows, each, ROW_PENDING) > 0) {
+            progress_case(rows->which, json_member_text(s->device.facts, "name"));
+            measure_case(s, rows, each);
+        }
+    }
+}
+
+exit_status command_run(const options *given) {
+    static options chosen;
+    static session s = {.given = &chosen};
+    const char *folder = given->out ? given->out : LATEST_RUN;
+    bool resuming = given->resume && plan_is_stored(folder);
+    chosen = *given;
+    if (given->resume && given->names.count == 0 && !given->config) {
+        if (!resuming) {
+            refuse("there is no run in %s to resume", folder);
+        }
+        if (!options_only_resume()) {
+            refuse("--resume with no workload repeats the first command, so it takes only --out "
+                   "and --timeout");
+        }
+        chosen = plan_stored_options(folder);
+        chosen.timeout = given->timeout > chosen.timeout ? given->timeout : chosen.timeout;
+    }
+    config_apply(&chosen);
+    case_list cases = plan_rows(&s);
+    open_tables(&s, &cases, resuming ? folder : NULL);
+    signal(SIGINT, on_interrupt);
+    signal(SIGTERM, on_interrupt);
+    measure_pending(&s, cases.count);
+    report_write(s.tables.folder, s.tables.folder);
+
+    size_t rows = s.tables.rows.count;
+    size_t passed = count_in_state(s.tables.rows.at, rows, ROW_OK);
+    size_t skipped = count_in_state(s.tables.rows.at, rows, ROW_SKIPPED);
+    if (skipped == rows) {
         say("every row was skipped, so nothing was measured");
     }
-    bool all_well = s.passed > 0 && s.passed + s.skipped == json_array_size(s.rows);
-    return s.refused ? EXIT_REFUSED : all_well ? EXIT_OK : EXIT_FAILED;
+    return s.refused                                ? EXIT_REFUSED
+           : passed > 0 && passed + skipped == rows ? EXIT_OK
+                                                    : EXIT_FAILED;
 }

@@ -1,123 +1,109 @@
 #include "cli/tables.h"
 
 #include "common/csv.h"
-#include "common/figures.h"
 #include "common/files.h"
 #include "common/json.h"
+#include "report/results.h"
 
-#include <math.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
-#define KEY_COLUMNS "workload,variant,size,params"
+static const char *const file_names[TABLE_COUNT] = {"samples.csv", "answers.csv", "buffers.csv",
+                                                    "summary.csv"};
 
-static void write_text(FILE *out, const json_t *row, const char *key) {
-    fputc(',', out);
-    csv_write_text(out, json_member_text(row, key));
+static row_state state_named(const char *status) {
+    return strcmp(status, "ok") == 0        ? ROW_OK
+           : strcmp(status, "skipped") == 0 ? ROW_SKIPPED
+           : strcmp(status, "wrong") == 0   ? ROW_WRONG
+                                            : ROW_BROKEN;
 }
 
-static void write_key(FILE *out, const json_t *row) {
-    csv_write_text(out, json_member_text(row, "workload"));
-    write_text(out, row, "variant");
-    write_text(out, row, "size");
-    write_text(out, row, "params");
-}
-
-static void write_figure(FILE *out, figure which, double value) {
-    fputc(',', out);
-    if (!isnan(value)) {
-        fprintf(out, "%.*f", figure_table[which].kind == FIGURE_TIME ? 6 : 0, value);
+void tables_record(const run_tables *tables, table_row *row, const outcome *found) {
+    row->state = state_named(json_member_text(found->message, "status"));
+    for (table which = 0; which < TABLE_COUNT; which++) {
+        PUSH(row->lines[which], outcome_lines(found, which, tables->ceilings));
     }
 }
 
-static void write_figure_names(FILE *out, figure first) {
-    for (figure which = first; which < FIGURE_COUNT; which++) {
-        fprintf(out, ",%s", figure_table[which].column);
+/* The summary comes last, so a row that it lists is already in the others. */
+void tables_write(const run_tables *tables) {
+    for (table which = 0; which < TABLE_COUNT; which++) {
+        output_file file = output_open(tables->folder, file_names[which]);
+        file.durable = true;
+        char *header = table_header(which);
+        fprintf(file.stream, "%s\n", header);
+        free(header);
+        for (const table_row *row = tables->rows.at; row < tables->rows.at + tables->rows.count;
+             row++) {
+            for (size_t i = 0; i < row->lines[which].count; i++) {
+                fputs(row->lines[which].at[i], file.stream);
+            }
+        }
+        output_close(&file);
     }
 }
 
-static void write_figures(FILE *out, figure first, const figures *values) {
-    for (figure which = first; which < FIGURE_COUNT; which++) {
-        write_figure(out, which, values->of[which]);
-    }
-}
-
-static figures *samples_of(const json_t *row, size_t *count) {
-    const json_t *list = json_object_get(row, "samples");
-    *count = json_array_size(list);
-    figures *samples = allocate(*count, sizeof *samples);
-    for (size_t i = 0; i < *count; i++) {
-        for (size_t which = 0; which < FIGURE_COUNT; which++) {
-            samples[i].of[which] =
-                json_member_number(json_array_get(list, i), figure_table[which].column);
+/* The current row of `csv`, under this version's columns. */
+static char *rewritten(const csv_reader *csv, const string_list *columns) {
+    text_builder line;
+    text_begin(&line);
+    for (size_t i = 0; i < columns->count; i++) {
+        const char *field = csv_field(csv, columns->at[i]);
+        double number = 0;
+        fputs(i > 0 ? "," : "", line.stream);
+        if (parse_real(field, &number)) {
+            fputs(field, line.stream);
+        } else {
+            csv_write_text(line.stream, csv_unguarded(field));
         }
     }
-    return samples;
+    fputc('\n', line.stream);
+    return text_end(&line);
 }
 
-static void write_summary_row(FILE *out, const json_t *row, const figures *samples, size_t count) {
-    figures summary = figures_summarise(samples, count);
-    double low = NAN;
-    double high = NAN;
-    figures_total_interval(samples, count, &low, &high);
-    write_key(out, row);
-    write_text(out, row, "device");
-    write_text(out, row, "status");
-    write_text(out, row, "reason");
-    fprintf(out, ",%zu", count);
-    write_figure(out, TOTAL_MS, summary.of[TOTAL_MS]);
-    write_figure(out, TOTAL_MS, low);
-    write_figure(out, TOTAL_MS, high);
-    write_figures(out, WORK_MS, &summary);
-    write_text(out, row, "check");
-    write_text(out, row, "missing");
-    write_text(out, row, "trace");
-    fputc('\n', out);
-}
-
-static void write_sample_rows(FILE *out, const json_t *row, const figures *samples, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        write_key(out, row);
-        write_text(out, row, "device");
-        fprintf(out, ",%zu", i + 1);
-        write_figures(out, TOTAL_MS, &samples[i]);
-        fputc('\n', out);
+static void read_back(run_tables *tables, table which, const json_t *index) {
+    char *path = format("%s/%s", tables->folder, file_names[which]);
+    const char *header = table_header(which);
+    string_list columns = split_commas((string_list){&header, 1, 1}, "a header");
+    csv_reader csv = csv_open(path);
+    while (csv_next(&csv)) {
+        char *key = row_key_in(&csv);
+        const json_t *position = json_object_get(index, key);
+        free(key);
+        if (!position) {
+            refuse("%s:%lu: this row is not part of the run being resumed", path,
+                   (unsigned long)csv.line);
+        }
+        table_row *row = &tables->rows.at[json_integer_value(position)];
+        if (which == TABLE_SUMMARY) {
+            row_state state = state_named(csv_field(&csv, "status"));
+            row->state = state == ROW_BROKEN ? ROW_PENDING : state;
+        }
+        if (row->state != ROW_PENDING) {
+            PUSH(row->lines[which], rewritten(&csv, &columns));
+        }
     }
+    csv_close(&csv);
+    free((void *)columns.at);
+    free((void *)header);
+    free(path);
 }
 
-static void write_answer_rows(FILE *out, const json_t *row) {
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach(json_object_get(row, "answers"), name, value) {
-        write_key(out, row);
-        fputc(',', out);
-        csv_write_text(out, name);
-        fprintf(out, ",%.17g\n", json_number_value(value));
+void tables_read_back(run_tables *tables) {
+    char *summary = format("%s/%s", tables->folder, file_names[TABLE_SUMMARY]);
+    bool begun = access(summary, F_OK) == 0;
+    free(summary);
+    json_t *index = json_object();
+    for (size_t i = 0; i < tables->rows.count; i++) {
+        const table_row *row = &tables->rows.at[i];
+        char *key =
+            row_key(row->which->workload, row->variant->name, row->which->size, row->which->params);
+        json_object_set_new(index, key, json_integer((json_int_t)i));
+        free(key);
     }
-}
-
-void tables_write(const char *folder, const json_t *rows) {
-    output_file summary = output_open(folder, "summary.csv");
-    output_file samples = output_open(folder, "samples.csv");
-    output_file answers = output_open(folder, "answers.csv");
-    fputs(KEY_COLUMNS ",device,status,reason,reps,total_ms,total_ci_low_ms,total_ci_high_ms",
-          summary.stream);
-    write_figure_names(summary.stream, WORK_MS);
-    fputs(",check,missing,trace\n", summary.stream);
-    fputs(KEY_COLUMNS ",device,rep", samples.stream);
-    write_figure_names(samples.stream, TOTAL_MS);
-    fputc('\n', samples.stream);
-    fputs(KEY_COLUMNS ",name,value\n", answers.stream);
-
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        size_t count = 0;
-        figures *measured = samples_of(row, &count);
-        write_summary_row(summary.stream, row, measured, count);
-        write_sample_rows(samples.stream, row, measured, count);
-        write_answer_rows(answers.stream, row);
-        free(measured);
+    for (int which = TABLE_SUMMARY; begun && which >= 0; which--) {
+        read_back(tables, (table)which, index);
     }
-    output_close(&samples);
-    output_close(&answers);
-    output_close(&summary); /* last: a row that it lists is in the other two */
+    json_decref(index);
 }

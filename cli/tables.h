@@ -1,12 +1,31 @@
-/* summary.csv, samples.csv and answers.csv. docs/results.md defines their columns. */
+/* A run's CSV files. Each is replaced whole and at once, so whatever stops a run, they are intact.
+ */
 #ifndef FAULTLINE_TABLES_H
 #define FAULTLINE_TABLES_H
 
-#include "common/base.h"
+#include "cli/outcome.h"
 
-#include <jansson.h>
+typedef enum { ROW_PENDING, ROW_OK, ROW_SKIPPED, ROW_WRONG, ROW_BROKEN } row_state;
 
-/* Replaces each file whole. `rows` are the workers' row messages, with their cases' keys added. */
-void tables_write(const char *folder, const json_t *rows);
+typedef struct {
+    const bench_case *which;
+    const variant *variant;
+    row_state state;
+    LIST(char *) lines[TABLE_COUNT];
+} table_row;
+
+/* A row for every case and variant, in the order they were asked for. */
+typedef struct {
+    const char *folder;
+    const json_t *ceilings;
+    LIST(table_row) rows;
+} run_tables;
+
+void tables_record(const run_tables *tables, table_row *row, const outcome *found);
+void tables_write(const run_tables *tables);
+
+/* Takes back the rows that an earlier attempt finished. Those that failed or timed out stay
+ * pending. */
+void tables_read_back(run_tables *tables);
 
 #endif

@@ -8,6 +8,12 @@
 
 static void (*fatal_handler)(exit_status, const char *);
 
+static const char *blamed;
+
+void blame(const char *place) {
+    blamed = place;
+}
+
 void on_fatal(void (*handler)(exit_status status, const char *message)) {
     fatal_handler = handler;
 }
@@ -16,7 +22,8 @@ void on_fatal(void (*handler)(exit_status status, const char *message)) {
 static _Noreturn PRINTF_LIKE(2, 0) void fatal(exit_status status, const char *pattern,
                                               va_list values) {
     char message[8192];
-    vsnprintf(message, sizeof message, pattern, values);
+    int used = blamed ? snprintf(message, sizeof message, "%.4096s: ", blamed) : 0;
+    vsnprintf(message + used, sizeof message - (size_t)used, pattern, values);
     void (*handler)(exit_status, const char *) = fatal_handler;
     fatal_handler = NULL;
     if (handler) {
@@ -37,6 +44,12 @@ void refuse(const char *pattern, ...) {
     va_list values;
     va_start(values, pattern);
     fatal(EXIT_REFUSED, pattern, values);
+}
+
+void decline(const char *pattern, ...) {
+    va_list values;
+    va_start(values, pattern);
+    fatal(EXIT_DECLINED, pattern, values);
 }
 
 void say(const char *pattern, ...) {
@@ -89,6 +102,29 @@ void append(char **text, const char *separator, const char *item) {
     char *longer = *text ? format("%s%s%s", *text, separator, item) : format("%s", item);
     free(*text);
     *text = longer;
+}
+
+void text_begin(text_builder *builder) {
+    builder->stream = open_memstream(&builder->text, &builder->length);
+    if (!builder->stream) {
+        fail("out of host memory");
+    }
+}
+
+char *text_end(text_builder *builder) {
+    if (fclose(builder->stream) != 0) {
+        fail("out of host memory");
+    }
+    return builder->text;
+}
+
+char *trimmed(char *text) {
+    text += strspn(text, " \t");
+    char *end = text + strlen(text);
+    while (end > text && strchr(" \t\r", end[-1])) {
+        *--end = '\0';
+    }
+    return text;
 }
 
 /* The length of the well-formed UTF-8 sequence at `at`, or 0. */

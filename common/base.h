@@ -11,14 +11,20 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(at, first) __attribute__((format(printf, at, first)))
 
-typedef enum { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_REFUSED = 2 } exit_status;
+typedef enum { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_REFUSED = 2, EXIT_DECLINED = 3 } exit_status;
 
 /* End the process: fail() when something broke, refuse() for bad usage or bad input. */
 _Noreturn void fail(const char *pattern, ...) PRINTF_LIKE(1, 2);
 _Noreturn void refuse(const char *pattern, ...) PRINTF_LIKE(1, 2);
 
+/* Ends a worker whose device cannot run the current variant; its row is `skipped`. */
+_Noreturn void decline(const char *pattern, ...) PRINTF_LIKE(1, 2);
+
 /* Sends the message of fail() and refuse() to `handler` in place of standard error. */
 void on_fatal(void (*handler)(exit_status status, const char *message));
+
+/* Until called with NULL, fatal messages begin with `place`, such as "file:line". */
+void blame(const char *place);
 
 /* One line on standard error. */
 void say(const char *pattern, ...) PRINTF_LIKE(1, 2);
@@ -47,6 +53,18 @@ char *format_list(const char *pattern, va_list values) PRINTF_LIKE(1, 0);
 /* Adds `item` to the string `*text`, which may be NULL, after `separator` if it is not the first.
  */
 void append(char **text, const char *separator, const char *item);
+
+/* A string written with stdio. */
+typedef struct {
+    FILE *stream;
+    char *text;
+    size_t length;
+} text_builder;
+void text_begin(text_builder *builder);
+char *text_end(text_builder *builder);
+
+/* Cuts the blanks from both ends, in place. */
+char *trimmed(char *text);
 
 /* A copy of `text` in which every byte that is not valid UTF-8 has become '?'. */
 char *valid_utf8(const char *text);

@@ -93,13 +93,25 @@ void csv_close(csv_reader *csv) {
     *csv = (csv_reader){0};
 }
 
-size_t csv_column(const csv_reader *csv, const char *name) {
-    for (size_t i = 0; i < csv->header.count; i++) {
-        if (strcasecmp(csv->header.at[i], name) == 0) {
-            return i;
-        }
+static size_t find_column(const csv_reader *csv, const char *name) {
+    size_t column = 0;
+    while (column < csv->header.count && strcasecmp(csv->header.at[column], name) != 0) {
+        column++;
     }
-    refuse("%s: the header has no column '%s'", csv->path, name);
+    return column;
+}
+
+size_t csv_column(const csv_reader *csv, const char *name) {
+    size_t column = find_column(csv, name);
+    if (column == csv->header.count) {
+        refuse("%s: the header has no column '%s'", csv->path, name);
+    }
+    return column;
+}
+
+const char *csv_field(const csv_reader *csv, const char *name) {
+    size_t column = find_column(csv, name);
+    return column < csv->header.count ? csv->fields.at[column] : "";
 }
 
 /* Apostrophes are looked through, so that guarding can always be undone. */

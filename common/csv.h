@@ -23,6 +23,9 @@ void csv_close(csv_reader *csv);
 /* The index of the column called `name`, in any letter case; refuses the file if there is none. */
 size_t csv_column(const csv_reader *csv, const char *name);
 
+/* The current row's field in the column called `name`; "" if there is no such column. */
+const char *csv_field(const csv_reader *csv, const char *name);
+
 /* Writes one field. Text that a spreadsheet would run as a formula gets a leading apostrophe. */
 void csv_write_text(FILE *out, const char *text);
 

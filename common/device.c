@@ -1,7 +1,7 @@
 #include "common/device.h"
 
-#include "common/idle.h"
 #include "common/json.h"
+#include "common/probes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,15 +47,17 @@ device_facts device_describe(int index) {
     device_facts device = {.index = index};
     CUDA(cudaGetDeviceProperties, &device.properties, index);
     device.emulated = strcmp(device.properties.name, "emulated") == 0;
+    snprintf(device.pci_address, sizeof device.pci_address, "%04x:%02x:%02x.0",
+             (unsigned)device.properties.pciDomainID, (unsigned)device.properties.pciBusID,
+             (unsigned)device.properties.pciDeviceID);
     device.managed_memory = has(cudaDevAttrManagedMemory, index);
     device.concurrent_managed_access = has(cudaDevAttrConcurrentManagedAccess, index);
     return device;
 }
 
 /* One line of what the kernel says about the GPU's PCI slot, or null. */
-static json_t *pci_fact(const struct cudaDeviceProp *gpu, const char *name) {
-    char *path = format("/sys/bus/pci/devices/%04x:%02x:%02x.0/%s", (unsigned)gpu->pciDomainID,
-                        (unsigned)gpu->pciBusID, (unsigned)gpu->pciDeviceID, name);
+static json_t *pci_fact(const device_facts *device, const char *name) {
+    char *path = format("/sys/bus/pci/devices/%s/%s", device->pci_address, name);
     FILE *file = fopen(path, "re");
     free(path);
     char line[64];
@@ -89,8 +91,8 @@ json_t *device_json(const device_facts *device) {
     json_object_set_new(facts, "link",
                         device->emulated
                             ? json_null()
-                            : json_pack("{so so}", "speed", pci_fact(gpu, "max_link_speed"),
-                                        "width", pci_fact(gpu, "current_link_width")));
+                            : json_pack("{so so}", "speed", pci_fact(device, "max_link_speed"),
+                                        "width", pci_fact(device, "current_link_width")));
     return facts;
 }
 

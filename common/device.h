@@ -14,6 +14,7 @@ void cuda_require(cudaError_t result, const char *function, const char *file, in
 typedef struct {
     int index;
     struct cudaDeviceProp properties;
+    char pci_address[32];
     bool emulated; /* the one place that tells the two kinds of device apart */
     bool managed_memory, concurrent_managed_access;
 } device_facts;

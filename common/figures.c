@@ -1,28 +1,41 @@
 #include "common/figures.h"
 
+#include "common/json.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 const figure_facts figure_table[FIGURE_COUNT] = {
-    [TOTAL_MS] = {"total_ms", FIGURE_TIME},
-    [WORK_MS] = {"work_ms", FIGURE_TIME},
-    [DEVICE_MS] = {"device_ms", FIGURE_TIME},
-    [KERNEL_MS] = {"kernel_ms", FIGURE_TIME},
-    [H2D_BYTES] = {"h2d_bytes", FIGURE_TALLY},
-    [D2H_BYTES] = {"d2h_bytes", FIGURE_TALLY},
-    [GPU_FAULTS] = {"gpu_faults", FIGURE_TALLY},
-    [CPU_FAULTS] = {"cpu_faults", FIGURE_TALLY},
-    [EVICTED_BYTES] = {"evicted_bytes", FIGURE_TALLY},
-    [KERNELS] = {"kernels", FIGURE_TALLY},
-    [COPIES] = {"copies", FIGURE_TALLY},
-    [THRASHING_EVENTS] = {"thrashing_events", FIGURE_TALLY},
-    [THROTTLING_EVENTS] = {"throttling_events", FIGURE_TALLY},
-    [REMOTE_MAPS] = {"remote_maps", FIGURE_TALLY},
-    [DROPPED_RECORDS] = {"dropped_records", FIGURE_LOSS},
-    [INVALID_RECORDS] = {"invalid_records", FIGURE_LOSS},
+    [TOTAL_MS] = {"total_ms", BY_MEDIAN},
+    [WORK_MS] = {"work_ms", BY_MEDIAN},
+    [DEVICE_MS] = {"device_ms", BY_MEDIAN},
+    [KERNEL_MS] = {"kernel_ms", BY_MEDIAN},
+    [H2D_BYTES] = {"h2d_bytes", BY_LOWER_MEDIAN},
+    [D2H_BYTES] = {"d2h_bytes", BY_LOWER_MEDIAN},
+    [GPU_FAULTS] = {"gpu_faults", BY_LOWER_MEDIAN},
+    [CPU_FAULTS] = {"cpu_faults", BY_LOWER_MEDIAN},
+    [EVICTED_BYTES] = {"evicted_bytes", BY_LOWER_MEDIAN},
+    [KERNELS] = {"kernels", BY_LOWER_MEDIAN},
+    [COPIES] = {"copies", BY_LOWER_MEDIAN},
+    [THRASHING_EVENTS] = {"thrashing_events", BY_LOWER_MEDIAN},
+    [THROTTLING_EVENTS] = {"throttling_events", BY_LOWER_MEDIAN},
+    [REMOTE_MAPS] = {"remote_maps", BY_LOWER_MEDIAN},
+    [DROPPED_RECORDS] = {"dropped_records", BY_SUM},
+    [INVALID_RECORDS] = {"invalid_records", BY_SUM},
+    [ALLOCATION_MS] = {"allocation_ms", BY_MEDIAN_REP},
+    [HOST_MS] = {"host_ms", BY_MEDIAN_REP},
+    [TRANSFER_ONLY_MS] = {"transfer_only_ms", BY_MEDIAN_REP},
+    [KERNEL_ONLY_MS] = {"kernel_only_ms", BY_MEDIAN_REP},
+    [OVERLAP_MS] = {"overlap_ms", BY_MEDIAN_REP},
+    [WAITING_MS] = {"waiting_ms", BY_MEDIAN_REP},
+    [KERNEL_BYTES] = {"kernel_bytes", BY_LOWER_MEDIAN},
+    [KERNEL_FLOPS] = {"kernel_flops", BY_LOWER_MEDIAN},
+    [ROUND_TRIPS] = {"round_trips", BY_LOWER_MEDIAN},
+    [SM_CLOCK_MHZ] = {"sm_clock_mhz", BY_LOWER_MEDIAN},
+    [MEMORY_CLOCK_MHZ] = {"memory_clock_mhz", BY_LOWER_MEDIAN},
+    [OTHER_PROCESSES] = {"other_processes", BY_MOST},
+    [THROTTLE_REASONS] = {"throttle_reasons", BY_ANY_BIT},
 };
-
-typedef LIST(double) number_list;
 
 figures figures_unmeasured(void) {
     figures none;
@@ -32,66 +45,85 @@ figures figures_unmeasured(void) {
     return none;
 }
 
-static int ascending(const void *left, const void *right) {
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-static number_list sorted_measurements(const figures *samples, size_t count, size_t which) {
+static number_list sorted_measurements(const sample_list *samples, size_t which) {
     number_list values = {0};
-    for (size_t i = 0; i < count; i++) {
-        if (!isnan(samples[i].of[which])) {
-            PUSH(values, samples[i].of[which]);
+    for (size_t i = 0; i < samples->count; i++) {
+        if (!isnan(samples->at[i].of[which])) {
+            PUSH(values, samples->at[i].of[which]);
         }
     }
-    if (values.count > 0) {
-        qsort(values.at, values.count, sizeof(double), ascending);
-    }
+    sort_numbers(&values);
     return values;
 }
 
-static double summarise_one(const number_list *values, size_t which) {
-    double lower = values->at[(values->count - 1) / 2];
-    if (figure_table[which].kind == FIGURE_TIME) {
-        return (lower + values->at[values->count / 2]) / 2;
+static double from_median_rep(const sample_list *samples, size_t which) {
+    number_list totals = sorted_measurements(samples, TOTAL_MS);
+    double mean = 0;
+    for (size_t upper = 0; totals.count > 0 && upper < 2; upper++) {
+        const figures *middle = samples->at;
+        while (middle->of[TOTAL_MS] != totals.at[(totals.count - 1 + upper) / 2]) {
+            middle++;
+        }
+        mean += middle->of[which] / 2;
     }
-    if (figure_table[which].kind == FIGURE_TALLY) {
-        return lower;
-    }
-    double sum = 0;
-    for (size_t i = 0; i < values->count; i++) {
-        sum += values->at[i];
-    }
-    return sum;
+    free(totals.at);
+    return mean;
 }
 
-figures figures_summarise(const figures *samples, size_t count) {
+static double summarise_one(const sample_list *samples, number_list *values, size_t which) {
+    double sum = 0;
+    uint64_t bits = 0;
+    switch (figure_table[which].summarised) {
+    case BY_MEDIAN:
+        return median_of(values);
+    case BY_LOWER_MEDIAN:
+        return values->at[(values->count - 1) / 2];
+    case BY_MEDIAN_REP:
+        return from_median_rep(samples, which);
+    case BY_MOST:
+        return values->at[values->count - 1];
+    default:
+        for (size_t i = 0; i < values->count; i++) {
+            sum += values->at[i];
+            bits |= (uint64_t)values->at[i];
+        }
+        return figure_table[which].summarised == BY_SUM ? sum : (double)bits;
+    }
+}
+
+figures figures_summarise(const sample_list *samples) {
     figures summary = figures_unmeasured();
     for (size_t which = 0; which < FIGURE_COUNT; which++) {
-        number_list values = sorted_measurements(samples, count, which);
+        number_list values = sorted_measurements(samples, which);
         if (values.count > 0) {
-            summary.of[which] = summarise_one(&values, which);
+            summary.of[which] = summarise_one(samples, &values, which);
         }
         free(values.at);
     }
     return summary;
 }
 
-void figures_total_interval(const figures *samples, size_t count, double *low, double *high) {
-    number_list values = sorted_measurements(samples, count, TOTAL_MS);
-    double n = (double)values.count;
-    *low = *high = NAN;
-    /* The number of samples below the median is binomial(n, 1/2): trim each end while the chance
-     * that the median lies beyond it stays within 2.5%. */
-    double tail = 0;
-    for (size_t k = 0; k < values.count; k++) {
-        tail += exp(lgamma(n + 1) - lgamma((double)k + 1) - lgamma(n - (double)k + 1) - n * M_LN2);
-        if (tail > 0.025) {
-            break;
+estimate figures_total(const sample_list *samples) {
+    number_list totals = sorted_measurements(samples, TOTAL_MS);
+    estimate total = median_with_interval(&totals);
+    free(totals.at);
+    return total;
+}
+
+json_t *figures_to_json(const figures *sample) {
+    json_t *object = json_object();
+    for (size_t i = 0; i < FIGURE_COUNT; i++) {
+        if (!isnan(sample->of[i])) {
+            json_object_set_new(object, figure_table[i].column, json_real(sample->of[i]));
         }
-        *low = values.at[k];
-        *high = values.at[values.count - 1 - k];
     }
-    free(values.at);
+    return object;
+}
+
+figures figures_from_json(const json_t *object) {
+    figures sample;
+    for (size_t i = 0; i < FIGURE_COUNT; i++) {
+        sample.of[i] = json_member_number(object, figure_table[i].column);
+    }
+    return sample;
 }

@@ -1,8 +1,11 @@
-/* What one repetition measures, and how repetitions are summarised. docs/method.md defines each. */
+/* What one repetition measures, and how repetitions are summarised. docs/results.md defines each.
+ */
 #ifndef FAULTLINE_FIGURES_H
 #define FAULTLINE_FIGURES_H
 
-#include "common/base.h"
+#include "common/statistics.h"
+
+#include <jansson.h>
 
 typedef enum {
     TOTAL_MS,
@@ -21,28 +24,56 @@ typedef enum {
     REMOTE_MAPS,
     DROPPED_RECORDS,
     INVALID_RECORDS,
+    /* The parts of total_ms. */
+    ALLOCATION_MS,
+    HOST_MS,
+    TRANSFER_ONLY_MS,
+    KERNEL_ONLY_MS,
+    OVERLAP_MS,
+    WAITING_MS,
+    /* What the ceilings are applied to. */
+    KERNEL_BYTES,
+    KERNEL_FLOPS,
+    ROUND_TRIPS,
+    /* The GPU's state. */
+    SM_CLOCK_MHZ,
+    MEMORY_CLOCK_MHZ,
+    OTHER_PROCESSES,
+    THROTTLE_REASONS,
     FIGURE_COUNT
 } figure;
+
+enum { FIRST_PART = ALLOCATION_MS, PART_COUNT = WAITING_MS - ALLOCATION_MS + 1 };
 
 /* NaN stands for "could not be measured". */
 typedef struct {
     double of[FIGURE_COUNT];
 } figures;
 
+typedef LIST(figures) sample_list;
+
 typedef struct {
     const char *column;
-    enum { FIGURE_TIME, FIGURE_TALLY, FIGURE_LOSS } kind;
+    enum {
+        BY_MEDIAN,
+        BY_LOWER_MEDIAN, /* so that a count stays whole */
+        BY_MEDIAN_REP,   /* from the repetition with the median total, so that the parts add up */
+        BY_SUM,
+        BY_MOST,
+        BY_ANY_BIT,
+    } summarised;
 } figure_facts;
 
 extern const figure_facts figure_table[FIGURE_COUNT];
 
 figures figures_unmeasured(void);
 
-/* Over the repetitions that measured it: a time's median, a tally's lower median, a loss's sum. */
-figures figures_summarise(const figures *samples, size_t count);
+/* Each figure over the repetitions that measured it. */
+figures figures_summarise(const sample_list *samples);
 
-/* A distribution-free interval that holds the median of total_ms with at least 95% confidence.
- * Both ends are NaN below six samples, where none exists. */
-void figures_total_interval(const figures *samples, size_t count, double *low, double *high);
+estimate figures_total(const sample_list *samples);
+
+json_t *figures_to_json(const figures *sample);
+figures figures_from_json(const json_t *object);
 
 #endif

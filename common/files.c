@@ -46,7 +46,9 @@ output_file output_open(const char *folder, const char *name) {
 }
 
 void output_close(output_file *file) {
-    bool written = !ferror(file->stream);
+    /* On the disk before it takes the name, so that a power cut cannot leave it half written. */
+    bool written = fflush(file->stream) == 0 && !ferror(file->stream) &&
+                   (!file->durable || fdatasync(fileno(file->stream)) == 0);
     if (fclose(file->stream) != 0 || !written || rename(file->draft, file->path) != 0) {
         int cause = errno;
         unlink(file->draft);

@@ -11,6 +11,7 @@ char *read_text_file(const char *path);
 typedef struct {
     FILE *stream;
     char *path, *draft;
+    bool durable; /* set it for what cannot be made again */
 } output_file;
 
 output_file output_open(const char *folder, const char *name);

@@ -16,12 +16,13 @@ double job_footprint(const fl_job *job) {
 }
 
 /* The policy's copy of every buffer that the host sees, and the harness's inputs and outputs. */
-static double host_footprint(const fl_job *job) {
+static double host_footprint(const fl_job *job, uint64_t sets) {
     double bytes = job->own_bytes;
     for (size_t i = 0; i < job->buffers.count; i++) {
         const fl_buffer *buffer = job->buffers.at[i];
-        int copies = buffer->role == FL_SCRATCH ? 0 : buffer->role == FL_INOUT ? 3 : 2;
-        bytes += copies * (double)buffer->bytes;
+        uint64_t copies =
+            buffer->role == FL_SCRATCH ? 0 : sets + (buffer->role == FL_INOUT ? 2 : 1);
+        bytes += (double)copies * (double)buffer->bytes;
     }
     return bytes;
 }
@@ -44,17 +45,21 @@ static double read_limit(const char *path, const char *prefix) {
     return limit;
 }
 
-void job_require_fit(const fl_job *job, uint64_t device_bytes, const char *which_bytes) {
-    if (job_footprint(job) > (double)device_bytes) {
-        refuse("%s (%s) cannot fit: it needs %s of device memory, and the device has %s %s",
-               job->workload->name, params_describe(job), readable_bytes(job_footprint(job)).text,
-               readable_bytes((double)device_bytes).text, which_bytes);
+void job_require_fit(const fl_job *job, uint64_t sets, uint64_t device_bytes,
+                     const char *which_bytes) {
+    const char *why = sets > 1 ? " (under --warm every variant keeps its own buffers)" : "";
+    double needed = job_footprint(job) * (double)sets;
+    if (needed > (double)device_bytes) {
+        refuse("%s (%s) cannot fit: it needs %s of device memory, and the device has %s %s%s",
+               job->workload->name, params_describe(job), readable_bytes(needed).text,
+               readable_bytes((double)device_bytes).text, which_bytes, why);
     }
+    needed = host_footprint(job, sets);
     double available = fmin(read_limit("/proc/meminfo", "MemAvailable:") * 1024,
                             read_limit("/sys/fs/cgroup/memory.max", ""));
-    if (host_footprint(job) > available) {
-        refuse("%s (%s) cannot fit: it needs %s of host memory, and %s is available",
-               job->workload->name, params_describe(job), readable_bytes(host_footprint(job)).text,
-               readable_bytes(available).text);
+    if (needed > available) {
+        refuse("%s (%s) cannot fit: it needs %s of host memory, and %s is available%s",
+               job->workload->name, params_describe(job), readable_bytes(needed).text,
+               readable_bytes(available).text, why);
     }
 }

@@ -16,6 +16,8 @@ fl_job *job_plan(const fl_workload *workload, string_list settings, string_list 
                     .seed = seed,
                     .input_files = input_files};
     params_resolve(job, settings);
+    job->stages = (uint32_t)fl_count_or(job, "stages", 0);
+    job->carveout = (int)fl_count_or(job, "carveout", NO_CARVEOUT);
     workload->plan(job, job->state);
     return job;
 }

@@ -14,6 +14,7 @@ typedef struct {
     uint8_t *host, *device; /* the same pointer where the policy has one memory for both */
     enum { NOWHERE, ON_HOST, ON_DEVICE } last_user;
     bool host_is_current, device_is_current;
+    bool holds_input; /* nothing has written it since the input was put there */
     bool host_has_it; /* between fl_host_read() or the like and fl_host_done() */
     use declared;     /* for the next launch */
     fl_access access;
@@ -39,12 +40,16 @@ typedef struct {
     const char *partial;
 } verdict;
 
+enum { NO_CARVEOUT = 101 };
+
 struct fl_job {
     const fl_workload *workload;
     fl_state *state;
     uint64_t seed;
     string_list input_files;
     param_value *values; /* by position in the workload's params */
+    uint32_t stages;     /* 0 leaves it to each launch */
+    int carveout;
     LIST(fl_buffer *) buffers;
     double own_bytes; /* from fl_allocate() */
     verdict checked;
@@ -66,8 +71,10 @@ fl_job *job_plan(const fl_workload *workload, string_list settings, string_list 
                  uint64_t seed);
 void job_prepare(fl_job *job);
 
-/* fit.c. Refuses a job that needs more than `device_bytes`, or more than the host has free. */
-void job_require_fit(const fl_job *job, uint64_t device_bytes, const char *which_bytes);
+/* fit.c. Refuses a job whose buffers, `sets` times over, need more than `device_bytes` or more than
+ * the host has free. */
+void job_require_fit(const fl_job *job, uint64_t sets, uint64_t device_bytes,
+                     const char *which_bytes);
 double job_footprint(const fl_job *job);
 
 /* check.c. job_check() returns NULL if the outputs are right, and otherwise what is wrong. */

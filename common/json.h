@@ -13,4 +13,9 @@ const char *json_member_text(const json_t *object, const char *key);
 /* The numeric member `key` of `object`, or NaN. */
 double json_member_number(const json_t *object, const char *key);
 
+/* Refuses a file that is absent or is not JSON. */
+json_t *json_read_file(const char *path);
+
+void json_write_file(const char *folder, const char *name, const json_t *value);
+
 #endif

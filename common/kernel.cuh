@@ -1,6 +1,6 @@
 /* Both staging modes from one kernel source.
  *
- * A kernel is a device function `template <bool Async> void NAME(fl_range, const NAME_args &)`,
+ * A kernel is a device function `template <bool Async> void NAME(fl_work, const NAME_args &)`,
  * followed by FL_KERNEL(NAME, threads). It moves data to shared memory only through fl_stage(). */
 #ifndef FAULTLINE_KERNEL_CUH
 #define FAULTLINE_KERNEL_CUH
@@ -8,6 +8,7 @@
 #include "common/kernel.h"
 
 #include <cuda_pipeline_primitives.h>
+#include <vector_types.h>
 
 #ifndef FL_KERNEL_ADDRESS
 #define FL_KERNEL_ADDRESS(function, max_threads) reinterpret_cast<const void *>(function)
@@ -15,11 +16,11 @@
 
 #define FL_KERNEL(name, max_threads)                                                               \
     extern "C" __global__ void __launch_bounds__(max_threads)                                      \
-        name##_plain(fl_range items, name##_args arguments) {                                      \
+        name##_plain(fl_work items, name##_args arguments) {                                       \
         name<false>(items, arguments); /* NOLINT(bugprone-macro-parentheses): a template */        \
     }                                                                                              \
     extern "C" __global__ void __launch_bounds__(max_threads)                                      \
-        name##_async(fl_range items, name##_args arguments) {                                      \
+        name##_async(fl_work items, name##_args arguments) {                                       \
         name<true>(items, arguments); /* NOLINT(bugprone-macro-parentheses): a template */         \
     }                                                                                              \
     extern "C" const fl_kernel name##_kernel = {                                                   \
@@ -37,10 +38,13 @@ __device__ __forceinline__ void fl_stage(T *shared, const T *global) {
     }
 }
 
-/* How many tiles of shared memory a pipeline needs. Ordinary loads cannot run ahead, so they get
- * one, and the occupancy that goes with it. */
-template <bool Async, uint32_t Depth>
-constexpr uint32_t fl_stages = Async ? Depth : 1;
+extern __shared__ uint4 fl_shared_memory[];
+
+/* The launch's staging area: fl_work.stages times the shape's stage_bytes. */
+template <typename T>
+__device__ __forceinline__ T *fl_shared() {
+    return reinterpret_cast<T *>(fl_shared_memory);
+}
 
 constexpr uint64_t FL_ENDLESS = UINT64_MAX;
 
@@ -49,21 +53,22 @@ constexpr uint64_t FL_ENDLESS = UINT64_MAX;
  *
  * A thread that reads only what it staged needs no barrier. One that reads its neighbours' parts
  * needs __syncthreads() after next(), and again before the following next(). */
-template <bool Async, uint32_t Depth, typename Load>
+template <bool Async, typename Load>
 class fl_pipeline {
   public:
-    __device__ __forceinline__ fl_pipeline(uint64_t steps, Load load) : steps_(steps), load_(load) {
-        for (uint32_t stage = 0; stage + 1 < stages; stage++) {
+    __device__ __forceinline__ fl_pipeline(uint32_t stages, uint64_t steps, Load load)
+        : steps_(steps), last_(Async ? stages - 1 : 0), load_(load) {
+        for (uint32_t stage = 0; stage < last_; stage++) {
             issue(stage);
         }
     }
 
     __device__ __forceinline__ uint32_t next() {
-        uint32_t landed = stage_;
-        issue(landed == 0 ? stages - 1 : landed - 1);
-        stage_ = landed + 1 == stages ? 0 : landed + 1;
+        uint32_t landed = Async ? stage_ : 0;
+        issue(landed == 0 ? last_ : landed - 1);
         if constexpr (Async) {
-            __pipeline_wait_prior(stages - 1);
+            stage_ = landed == last_ ? 0 : landed + 1;
+            __pipeline_wait_prior(last_);
         }
         return landed;
     }
@@ -75,8 +80,6 @@ class fl_pipeline {
     }
 
   private:
-    static constexpr uint32_t stages = fl_stages<Async, Depth>;
-
     /* Past the last step it commits empty groups, which keeps the count in next() right. */
     __device__ __forceinline__ void issue(uint32_t stage) {
         if (issued_ < steps_) {
@@ -88,14 +91,14 @@ class fl_pipeline {
     }
 
     uint64_t steps_, issued_ = 0;
-    uint32_t stage_ = 0;
+    uint32_t last_, stage_ = 0;
     Load load_;
 };
 
-template <bool Async, uint32_t Depth, typename Load>
-__device__ __forceinline__ fl_pipeline<Async, Depth, Load> fl_start_pipeline(uint64_t steps,
-                                                                             Load load) {
-    return {steps, load};
+template <bool Async, typename Load>
+__device__ __forceinline__ fl_pipeline<Async, Load> fl_start_pipeline(fl_work work, uint64_t steps,
+                                                                      Load load) {
+    return {work.stages, steps, load};
 }
 
 #endif

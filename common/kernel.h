@@ -5,11 +5,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The items that one launch covers, end excluded. Kernels honour both ends, which leaves a policy
- * free to cut a launch into slices. */
+/* What one launch is to do. Kernels honour both ends of the items, which leaves a policy free to
+ * cut a launch into slices. */
 typedef struct {
-    uint64_t first, end;
-} fl_range;
+    uint64_t first, end; /* the items, end excluded */
+    uint32_t stages;     /* of shared memory; ordinary loads cannot run ahead, so they get one */
+} fl_work;
 
 typedef struct {
     const char *name;

@@ -43,6 +43,10 @@ static param_value parse(const char *workload, const fl_param *param, const char
             refuse("%s: %s is '%s'; it must be a whole number from %.0f to %.0f", workload,
                    param->name, text, param->least, param->most);
         }
+        if (param->multiple_of && value.count % param->multiple_of != 0) {
+            refuse("%s: %s is '%s'; it must be a multiple of %" PRIu64, workload, param->name, text,
+                   param->multiple_of);
+        }
         value.text = format("%" PRIu64, value.count);
     } else if (param->type == FL_REAL) {
         if (!parse_real(text, &value.real) || value.real < param->least ||
@@ -122,6 +126,15 @@ static const param_value *value_of(const fl_job *job, const char *name, unsigned
 
 uint64_t fl_count(const fl_job *job, const char *param) {
     return value_of(job, param, FL_COUNT)->count;
+}
+
+uint64_t fl_count_or(const fl_job *job, const char *param, uint64_t if_unset) {
+    for (size_t i = 0; i < param_count(job->workload); i++) {
+        if (job->values[i].text && strcmp(job->workload->params[i].name, param) == 0) {
+            return fl_count(job, param);
+        }
+    }
+    return if_unset;
 }
 
 double fl_real(const fl_job *job, const char *param) {

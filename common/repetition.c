@@ -1,6 +1,8 @@
 /* The timed region. docs/method.md draws it. */
 #include "common/run.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { POISON = 0xFF }; /* NaN as a float or a double */
@@ -9,13 +11,31 @@ static double milliseconds(uint64_t from, uint64_t to) {
     return (double)(to - from) / 1e6;
 }
 
-static void allocate_buffers(const fl_run *run) {
+static void allocate_buffers(const fl_run *run, const placement *kept) {
     for (size_t i = 0; i < run->job->buffers.count; i++) {
         fl_buffer *buffer = run->job->buffers.at[i];
-        buffer->now = (placement){0};
-        run->policy->allocate(buffer);
+        buffer->now = kept ? kept[i] : (placement){0};
+        if (!kept) {
+            run->policy->allocate(buffer);
+        }
         trace_name_memory(buffer->name, buffer->now.device, buffer->bytes);
     }
+}
+
+static void keep_buffers(fl_run *run) {
+    run->kept = run->kept ? run->kept : allocate(run->job->buffers.count, sizeof *run->kept);
+    for (size_t i = 0; i < run->job->buffers.count; i++) {
+        run->kept[i] = run->job->buffers.at[i]->now;
+    }
+}
+
+void run_release_kept(fl_run *run) {
+    for (size_t i = 0; run->kept && i < run->job->buffers.count; i++) {
+        run->job->buffers.at[i]->now = run->kept[i];
+        run->policy->release(run->job->buffers.at[i]);
+    }
+    free(run->kept);
+    run->kept = NULL;
 }
 
 static void poison_buffers(fl_run *run) {
@@ -33,9 +53,10 @@ static void poison_buffers(fl_run *run) {
 static void write_inputs(fl_run *run) {
     for (size_t i = 0; i < run->job->buffers.count; i++) {
         fl_buffer *buffer = run->job->buffers.at[i];
-        if (buffer->input) {
+        if (buffer->input && !buffer->now.holds_input) {
             memcpy(fl_host_write(run, buffer), buffer->input, buffer->bytes);
             fl_host_done(run, buffer);
+            buffer->now.holds_input = true;
         }
     }
 }
@@ -59,7 +80,7 @@ static void read_outputs(const fl_run *run) {
     }
 }
 
-figures run_repetition(fl_run *run, bool poison, trace *traced) {
+figures run_repetition(fl_run *run, repetition_kind kind, trace *traced) {
     fl_job *job = run->job;
     /* The last repetition's results cannot pass for this one's, and these pages are now mapped. */
     for (size_t i = 0; i < job->buffers.count; i++) {
@@ -67,11 +88,12 @@ figures run_repetition(fl_run *run, bool poison, trace *traced) {
             memset(job->buffers.at[i]->output, POISON, job->buffers.at[i]->bytes);
         }
     }
+    run->kernel_bytes = run->kernel_flops = run->round_trips = 0;
     device_wake();
 
-    uint64_t start = trace_phase("allocate");
-    allocate_buffers(run);
-    if (poison) {
+    uint64_t start = trace_phase(PHASE_ALLOCATE);
+    allocate_buffers(run, kind == REPEAT_WARM ? run->kept : NULL);
+    if (kind == REPEAT_POISONED) {
         poison_buffers(run);
     }
     trace_phase("write inputs");
@@ -81,16 +103,22 @@ figures run_repetition(fl_run *run, bool poison, trace *traced) {
     fetch_outputs(run);
     trace_phase("read outputs");
     read_outputs(run);
-    uint64_t read = trace_phase("free");
-    for (size_t i = 0; i < job->buffers.count; i++) {
+    uint64_t read = trace_phase(PHASE_FREE);
+    for (size_t i = 0; kind != REPEAT_WARM && i < job->buffers.count; i++) {
         run->policy->release(job->buffers.at[i]);
     }
     uint64_t end = trace_phase(NULL);
+    if (kind == REPEAT_WARM) {
+        keep_buffers(run);
+    }
 
     *traced = trace_finish();
     figures measured = figures_unmeasured();
     measured.of[TOTAL_MS] = milliseconds(start, end);
     measured.of[WORK_MS] = milliseconds(ready, read);
     measured.of[DEVICE_MS] = milliseconds(ready, run->settled_at);
+    measured.of[KERNEL_BYTES] = run->kernel_bytes > 0 ? run->kernel_bytes : (double)NAN;
+    measured.of[KERNEL_FLOPS] = run->kernel_flops > 0 ? run->kernel_flops : (double)NAN;
+    measured.of[ROUND_TRIPS] = run->round_trips;
     return measured;
 }

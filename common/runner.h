@@ -7,9 +7,12 @@
 typedef struct {
     int device;
     string_list variants;
-    uint64_t reps;
-    bool traced;
-    const char *folder; /* for traces and result files */
+    uint64_t process; /* which of the case's workers this is, from 1; the first writes the files */
+    uint64_t warm_ups;
+    uint64_t least_reps, most_reps; /* in between, until precise or until the budget is spent */
+    uint64_t budget_ms;
+    bool traced, warm;
+    const char *folder;
 } run_request;
 
 void runner_run(fl_job *job, const run_request *request);

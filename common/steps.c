@@ -4,8 +4,6 @@
 
 #include "trace/clock.h"
 
-#include <inttypes.h>
-
 static _Noreturn void misuse(const fl_run *run, const fl_buffer *buffer, const char *what) {
     fail("%s misuses '%s': %s", run->job->workload->name, buffer->name, what);
 }
@@ -13,6 +11,8 @@ static _Noreturn void misuse(const fl_run *run, const fl_buffer *buffer, const c
 static void note(fl_run *run, move_outcome outcome) {
     if (outcome == MOVE_FINISHED) {
         run->settled_at = clock_ns();
+        run->round_trips += run->launched;
+        run->launched = false;
     }
     run->busy = outcome == MOVED_NOTHING ? run->busy : outcome == MOVE_QUEUED;
 }
@@ -46,6 +46,7 @@ static void hand_to_device(fl_run *run, fl_buffer *buffer, use purpose, bool ove
     now->last_user = ON_DEVICE;
     now->device_is_current = true;
     now->host_is_current &= !(purpose & USE_WRITE);
+    now->holds_input &= !(purpose & USE_WRITE);
 }
 
 void run_request_on_host(fl_run *run, fl_buffer *buffer, use purpose) {
@@ -60,6 +61,7 @@ void run_request_on_host(fl_run *run, fl_buffer *buffer, use purpose) {
     now->last_user = ON_HOST;
     now->host_is_current = true;
     now->device_is_current &= !(purpose & USE_WRITE);
+    now->holds_input &= !(purpose & USE_WRITE);
 }
 
 static void *host_turn(fl_run *run, fl_buffer *buffer, use purpose) {
@@ -132,17 +134,6 @@ static bool is_overwritten(const fl_run *run, const fl_buffer *buffer, uint64_t 
     return buffer->now.declared == USE_WRITE && items * access.extent >= buffer->count;
 }
 
-static dim3 dimensions(const fl_kernel *kernel, const uint64_t sizes[3]) {
-    unsigned checked[3];
-    for (size_t i = 0; i < 3; i++) {
-        if (sizes[i] > INT32_MAX) {
-            fail("%s: a launch dimension of %" PRIu64 " is too large", kernel->name, sizes[i]);
-        }
-        checked[i] = sizes[i] ? (unsigned)sizes[i] : 1;
-    }
-    return (dim3){checked[0], checked[1], checked[2]};
-}
-
 void fl_launch(fl_run *run, const fl_kernel *kernel, fl_shape shape, void *arguments,
                size_t bytes) {
     if (bytes != kernel->argument_bytes) {
@@ -158,12 +149,7 @@ void fl_launch(fl_run *run, const fl_kernel *kernel, fl_shape shape, void *argum
             buffer->now.declared = USE_NONE;
         }
     }
-    fl_range items = {0, shape.items};
-    void *parameters[] = {&items, arguments};
-    trace_mark(NULL, EVENT_KERNEL);
-    CUDA(cudaLaunchKernel, run->async ? kernel->async : kernel->plain,
-         dimensions(kernel, shape.grid), dimensions(kernel, shape.block), parameters, 0, NULL);
-    run->busy = true;
+    run_launch(run, kernel, shape, arguments);
 }
 
 void fl_clear(fl_run *run, fl_buffer *buffer) {

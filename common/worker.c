@@ -1,9 +1,11 @@
 /* The worker program: `worker TASK [key=value]...`, started by the faultline command.
  *
- *   list    the workloads that are linked in
- *   probe   the device, without creating a context
- *   plan    checks a job's parameters, files and size, without touching the device
- *   run     runs a job */
+ *   list       the workloads that are linked in
+ *   probe      the device, without creating a context
+ *   calibrate  the device's ceilings
+ *   plan       checks a job's parameters, files and size, without touching the device
+ *   run        runs a job */
+#include "common/calibrate.h"
 #include "common/channel.h"
 #include "common/device.h"
 #include "common/json.h"
@@ -62,11 +64,16 @@ int main(int argc, char **argv) {
         probe((int)count_called(argv, "device"));
         return EXIT_OK;
     }
+    if (strcmp(task, "calibrate") == 0) {
+        json_t *ceilings = calibrate_device((int)count_called(argv, "device"));
+        channel_send("calibrate", json_pack("{so}", "ceilings", ceilings));
+        return EXIT_OK;
+    }
     static fl_job *job; /* lives as long as the process */
     job = job_plan(workload_named(text_called(argv, "workload")), all_called(argv, "set"),
                    all_called(argv, "input"), count_called(argv, "seed"));
     if (strcmp(task, "plan") == 0) {
-        job_require_fit(job, count_called(argv, "memory"), "in all");
+        job_require_fit(job, 1, count_called(argv, "memory"), "in all");
         char *params = params_describe(job);
         channel_send("plan", json_pack("{so}", "params", json_from_text(params)));
         free(params);
@@ -74,7 +81,12 @@ int main(int argc, char **argv) {
     }
     run_request request = {.device = (int)count_called(argv, "device"),
                            .variants = all_called(argv, "variant"),
-                           .reps = count_called(argv, "reps"),
+                           .process = count_called(argv, "process"),
+                           .warm_ups = count_called(argv, "warm_ups"),
+                           .least_reps = count_called(argv, "least_reps"),
+                           .most_reps = count_called(argv, "most_reps"),
+                           .budget_ms = count_called(argv, "budget_ms"),
+                           .warm = count_called(argv, "warm") != 0,
                            .traced = count_called(argv, "traced") != 0,
                            .folder = text_called(argv, "folder")};
     runner_run(job, &request);

@@ -17,12 +17,24 @@ typedef struct fl_state fl_state;   /* each workload defines this for itself */
 typedef struct {
     const char *name;
     enum { FL_COUNT, FL_REAL, FL_CHOICE, FL_FILE } type;
-    const char *initial; /* as a user would type it; NULL only for a file */
-    double least, most;  /* of a count or a real */
-    const char *choices; /* "one|two" */
-    bool generated_only; /* shapes the generated input, so means nothing with --input */
+    const char *initial;  /* as a user would type it; NULL for one that may stay unset */
+    double least, most;   /* of a count or a real */
+    uint64_t multiple_of; /* for a count, if not 0 */
+    const char *choices;  /* "one|two" */
+    bool generated_only;  /* shapes the generated input, so means nothing with --input */
     const char *help;
 } fl_param;
+
+/* Parameters for sweeping a kernel's shape. The workload reads the first two with fl_count_or();
+ * the harness applies the others to every launch. */
+#define FL_PARAM_BLOCKS(what)                                                                      \
+    { "blocks", FL_COUNT, NULL, 1, INT32_MAX, .help = what }
+#define FL_PARAM_THREADS(limit)                                                                    \
+    { "threads", FL_COUNT, NULL, 32, limit, .multiple_of = 32, .help = "in a block" }
+#define FL_PARAM_STAGES                                                                            \
+    { "stages", FL_COUNT, NULL, 1, 8, .help = "depth of the cp.async pipeline" }
+#define FL_PARAM_CARVEOUT                                                                          \
+    { "carveout", FL_COUNT, NULL, 0, 100, .help = "percent of L1 preferred as shared memory" }
 
 typedef struct {
     const char *name, *summary;
@@ -54,6 +66,7 @@ void fl_register(const fl_workload *workload);
 /* ---- plan and prepare ---- */
 
 uint64_t fl_count(const fl_job *job, const char *param);
+uint64_t fl_count_or(const fl_job *job, const char *param, uint64_t if_unset);
 double fl_real(const fl_job *job, const char *param);
 bool fl_chose(const fl_job *job, const char *param, const char *choice);
 const char *fl_file(const fl_job *job, const char *param);  /* NULL if not set */
@@ -100,6 +113,9 @@ void *fl_updates(fl_run *run, fl_buffer *buffer, fl_access access);
 typedef struct {
     uint64_t items;
     uint64_t grid[3], block[3]; /* a dimension left at 0 is 1 */
+    uint32_t stages;            /* for cp.async; 0 is 1 */
+    uint64_t stage_bytes;       /* of fl_shared() memory */
+    double bytes, flops;        /* the least memory traffic and fp32 arithmetic that it needs */
 } fl_shape;
 
 /* FL_LAUNCH(run, NAME, shape, .x = fl_reads(...), ...) launches kernel NAME with a NAME_args. */

@@ -44,6 +44,7 @@ typedef struct paging paging;
 typedef struct allocation {
     uint8_t *view[2]; /* by side */
     uint64_t bytes, mapped_bytes;
+    bool pinned;    /* host memory that both sides use in place */
     paging *paging; /* NULL unless managed */
     struct allocation *next;
 } allocation;
@@ -51,8 +52,9 @@ uint64_t page_bytes(void);
 allocation *first_allocation(void);
 allocation *allocation_at(uintptr_t address, side view); /* one past the end counts */
 uint64_t device_bytes_free(void);
-cudaError_t memory_allocate(void **pointer, uint64_t bytes, bool managed);
-cudaError_t memory_release(void *pointer);
+typedef enum { MEMORY_DEVICE, MEMORY_MANAGED, MEMORY_PINNED } memory_kind;
+cudaError_t memory_allocate(void **pointer, uint64_t bytes, memory_kind kind);
+cudaError_t memory_release(void *pointer, bool pinned);
 void protect(uint8_t *start, uint64_t bytes, int access);
 
 /* residency.c and pager.c: managed memory. */
@@ -77,15 +79,20 @@ void faults_install(void);
 
 /* streams.c: work is queued, and runs only when something waits for it. */
 typedef struct operation {
-    enum { RUN_KERNEL, FILL, PREFETCH } kind;
+    enum { RUN_KERNEL, FILL, PREFETCH, COPY } kind;
     cudaStream_t stream;
     uint32_t correlation;
     allocation *memory; /* FILL and PREFETCH */
     extent range;
     uint8_t value;
     side to;
+    uint8_t *target; /* COPY, of range.bytes */
+    const uint8_t *source;
+    CUpti_ActivityMemcpyKind copy_kind;
     const emu_kernel *kernel; /* RUN_KERNEL */
     uint3 grid, block;
+    uint32_t shared_bytes;
+    int carveout; /* or -1 */
     void *arguments[EMU_MAX_ARGUMENTS];
     struct operation *next;
 } operation;
@@ -112,7 +119,7 @@ uint64_t timestamp(void);
 void record_call(const api_call *call, cudaError_t result);
 void record_kernel(const operation *launch, uint64_t start);
 void record_fill(const operation *fill, uint64_t start);
-void record_copy(CUpti_ActivityMemcpyKind kind, uint64_t bytes, uint64_t start);
+void record_copy(const operation *copy, uint64_t start);
 void record_memory(const allocation *memory, CUpti_ActivityMemoryOperationType what);
 void record_counter(counter_event event);
 size_t record_bytes(CUpti_ActivityKind kind); /* 0 for a kind that is never made */

@@ -6,6 +6,43 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+enum { SHARED_BYTES_UNASKED = 48 << 10 };
+
+/* What cudaFuncSetAttribute() has said of a kernel. */
+typedef struct {
+    const emu_kernel *kernel;
+    int most_shared_bytes, carveout;
+} kernel_attributes;
+
+static kernel_attributes *attributes_of(const emu_kernel *kernel) {
+    static LIST(kernel_attributes) known;
+    for (size_t i = 0; i < known.count; i++) {
+        if (known.at[i].kernel == kernel) {
+            return &known.at[i];
+        }
+    }
+    PUSH(known, (kernel_attributes){kernel, SHARED_BYTES_UNASKED, -1});
+    return &known.at[known.count - 1];
+}
+
+static cudaError_t set_attribute(const emu_kernel *kernel, enum cudaFuncAttribute which,
+                                 int value) {
+    if (which == cudaFuncAttributeMaxDynamicSharedMemorySize && value >= 0 &&
+        value <= EMU_SHARED_BYTES) {
+        attributes_of(kernel)->most_shared_bytes = value;
+    } else if (which == cudaFuncAttributePreferredSharedMemoryCarveout && value >= -1 &&
+               value <= 100) {
+        attributes_of(kernel)->carveout = value;
+    } else {
+        return cudaErrorInvalidValue;
+    }
+    return cudaSuccess;
+}
+
+cudaError_t cudaFuncSetAttribute(const void *func, enum cudaFuncAttribute attr, int value) {
+    RETURN_FROM(cudaFuncSetAttribute_v9000, true, set_attribute(func, attr, value));
+}
+
 static bool shape_is_valid(const emu_kernel *kernel, dim3 grid, dim3 block) {
     uint64_t threads = (uint64_t)block.x * block.y * block.z;
     return threads >= 1 && threads <= kernel->max_threads && threads <= 1024 && block.z <= 64 &&
@@ -42,12 +79,14 @@ static cudaError_t launch(const emu_kernel *kernel, dim3 grid, dim3 block, void 
     if (!kernel || !shape_is_valid(kernel, grid, block)) {
         return cudaErrorInvalidConfiguration;
     }
-    if (dynamic_shared_bytes > 0) {
-        return cudaErrorNotSupported;
+    if (dynamic_shared_bytes > (size_t)attributes_of(kernel)->most_shared_bytes) {
+        return cudaErrorInvalidValue;
     }
     operation work = {.kind = RUN_KERNEL,
                       .stream = stream,
                       .kernel = kernel,
+                      .shared_bytes = (uint32_t)dynamic_shared_bytes,
+                      .carveout = attributes_of(kernel)->carveout,
                       .grid = {grid.x, grid.y, grid.z},
                       .block = {block.x, block.y, block.z}};
     cudaError_t error = cudaSuccess;

@@ -73,7 +73,8 @@ static allocation *map_poisoned(uint64_t bytes, uint64_t mapped_bytes) {
     return memory;
 }
 
-cudaError_t memory_allocate(void **pointer, uint64_t bytes, bool managed) {
+cudaError_t memory_allocate(void **pointer, uint64_t bytes, memory_kind kind) {
+    bool managed = kind == MEMORY_MANAGED;
     if (!pointer || (managed && bytes == 0)) {
         return cudaErrorInvalidValue;
     }
@@ -81,13 +82,13 @@ cudaError_t memory_allocate(void **pointer, uint64_t bytes, bool managed) {
     if (bytes == 0) {
         return cudaSuccess;
     }
-    bool can_oversubscribe = managed && settings()->concurrent;
+    bool can_oversubscribe = kind == MEMORY_PINNED || (managed && settings()->concurrent);
     uint64_t host_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * page_bytes();
     if (bytes > (can_oversubscribe ? host_bytes : bytes_not_pinned())) {
         return cudaErrorMemoryAllocation;
     }
     uint64_t mapped_bytes = (bytes + page_bytes() - 1) / page_bytes() * page_bytes();
-    if (!managed && !paging_make_room(mapped_bytes)) {
+    if (kind == MEMORY_DEVICE && !paging_make_room(mapped_bytes)) {
         return cudaErrorMemoryAllocation;
     }
     faults_install();
@@ -96,6 +97,9 @@ cudaError_t memory_allocate(void **pointer, uint64_t bytes, bool managed) {
     allocations = memory;
     if (managed) {
         paging_attach(memory);
+    } else if (kind == MEMORY_PINNED) {
+        memory->pinned = true;
+        protect(memory->view[HOST], mapped_bytes, PROT_READ | PROT_WRITE);
     } else {
         plain_bytes += mapped_bytes;
     }
@@ -104,7 +108,7 @@ cudaError_t memory_allocate(void **pointer, uint64_t bytes, bool managed) {
     return cudaSuccess;
 }
 
-cudaError_t memory_release(void *pointer) {
+cudaError_t memory_release(void *pointer, bool pinned) {
     if (!pointer) {
         return cudaSuccess;
     }
@@ -113,7 +117,7 @@ cudaError_t memory_release(void *pointer) {
         link = &(*link)->next;
     }
     allocation *memory = *link;
-    if (!memory) {
+    if (!memory || memory->pinned != pinned) {
         return cudaErrorInvalidValue;
     }
     cudaError_t error = stream_wait_all();
@@ -124,7 +128,7 @@ cudaError_t memory_release(void *pointer) {
     *link = memory->next;
     if (memory->paging) {
         paging_detach(memory);
-    } else {
+    } else if (!pinned) {
         plain_bytes -= memory->mapped_bytes;
     }
     for (size_t i = 0; i < COUNT_OF(memory->view); i++) {

@@ -21,7 +21,7 @@ static cudaError_t allocate_managed(void **pointer, uint64_t bytes, unsigned fla
     if (flags != cudaMemAttachGlobal && flags != cudaMemAttachHost) {
         return cudaErrorInvalidValue;
     }
-    return memory_allocate(pointer, bytes, true);
+    return memory_allocate(pointer, bytes, MEMORY_MANAGED);
 }
 
 /* Where the copy engine finds one end of a copy, or NULL if that end is not what it is said to be.
@@ -32,13 +32,19 @@ static uint8_t *copy_end(const void *pointer, uint64_t bytes, side said) {
     }
     extent range;
     allocation *memory = locate(pointer, bytes, &range);
-    if (!memory || (said == HOST && !memory->paging)) {
+    if (!memory || (said == HOST && !memory->paging && !memory->pinned)) {
         return NULL;
     }
     return memory->view[said] + range.offset;
 }
 
-static cudaError_t copy(void *to, const void *from, uint64_t bytes, enum cudaMemcpyKind kind) {
+static bool is_on_device(const void *pointer) {
+    const allocation *memory = allocation_at((uintptr_t)pointer, HOST);
+    return memory && !memory->pinned;
+}
+
+static cudaError_t copy(void *to, const void *from, uint64_t bytes, enum cudaMemcpyKind kind,
+                        cudaStream_t stream, bool blocking) {
     static const CUpti_ActivityMemcpyKind recorded[2][2] = {
         {CUPTI_ACTIVITY_MEMCPY_KIND_HTOH, CUPTI_ACTIVITY_MEMCPY_KIND_HTOD},
         {CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, CUPTI_ACTIVITY_MEMCPY_KIND_DTOD}};
@@ -47,22 +53,25 @@ static cudaError_t copy(void *to, const void *from, uint64_t bytes, enum cudaMem
     }
     bool inferred = kind == cudaMemcpyDefault;
     bool from_device = inferred
-                           ? allocation_at((uintptr_t)from, HOST) != NULL
+                           ? is_on_device(from)
                            : kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
-    bool to_device = inferred ? allocation_at((uintptr_t)to, HOST) != NULL
+    bool to_device = inferred ? is_on_device(to)
                               : kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
     const uint8_t *source = copy_end(from, bytes, from_device ? DEVICE : HOST);
     uint8_t *target = copy_end(to, bytes, to_device ? DEVICE : HOST);
     if (!source || !target) {
         return cudaErrorInvalidValue;
     }
-    cudaError_t error = stream_wait(NULL);
-    if (error == cudaSuccess && bytes > 0) {
-        uint64_t start = timestamp();
-        memmove(target, source, bytes);
-        record_copy(recorded[from_device][to_device], bytes, start);
-    }
-    return error;
+    operation work = {.kind = COPY,
+                      .stream = stream,
+                      .range = {0, bytes},
+                      .target = target,
+                      .source = source,
+                      .copy_kind = recorded[from_device][to_device]};
+    cudaError_t error = bytes > 0 ? stream_submit(&work) : cudaSuccess;
+    /* The caller may reuse pageable memory as soon as the call returns. */
+    bool pageable = !allocation_at((uintptr_t)from, HOST) || !allocation_at((uintptr_t)to, HOST);
+    return error == cudaSuccess && (blocking || pageable) ? stream_wait(stream) : error;
 }
 
 static cudaError_t fill(void *pointer, int value, uint64_t bytes, cudaStream_t stream) {
@@ -109,7 +118,7 @@ static cudaError_t advise(const void *pointer, uint64_t bytes, enum cudaMemoryAd
 }
 
 cudaError_t cudaMalloc(void **devPtr, size_t size) {
-    RETURN_FROM(cudaMalloc_v3020, true, memory_allocate(devPtr, size, false));
+    RETURN_FROM(cudaMalloc_v3020, true, memory_allocate(devPtr, size, MEMORY_DEVICE));
 }
 
 cudaError_t cudaMallocManaged(void **devPtr, size_t size, unsigned int flags) {
@@ -117,11 +126,24 @@ cudaError_t cudaMallocManaged(void **devPtr, size_t size, unsigned int flags) {
 }
 
 cudaError_t cudaFree(void *devPtr) {
-    RETURN_FROM(cudaFree_v3020, true, memory_release(devPtr));
+    RETURN_FROM(cudaFree_v3020, true, memory_release(devPtr, false));
+}
+
+cudaError_t cudaMallocHost(void **ptr, size_t size) {
+    RETURN_FROM(cudaMallocHost_v3020, true, memory_allocate(ptr, size, MEMORY_PINNED));
+}
+
+cudaError_t cudaFreeHost(void *ptr) {
+    RETURN_FROM(cudaFreeHost_v3020, true, memory_release(ptr, true));
+}
+
+cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+    RETURN_FROM(cudaMemcpyAsync_v3020, true, copy(dst, src, count, kind, stream, false));
 }
 
 cudaError_t cudaMemcpy(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind) {
-    RETURN_FROM(cudaMemcpy_v3020, true, copy(dst, src, count, kind));
+    RETURN_FROM(cudaMemcpy_v3020, true, copy(dst, src, count, kind, NULL, true));
 }
 
 cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream) {

@@ -48,7 +48,9 @@ static uint64_t end_after(uint64_t start) {
 }
 
 static CUpti_ActivityMemoryKind kind_of(const allocation *memory) {
-    return memory->paging ? CUPTI_ACTIVITY_MEMORY_KIND_MANAGED : CUPTI_ACTIVITY_MEMORY_KIND_DEVICE;
+    return memory->paging   ? CUPTI_ACTIVITY_MEMORY_KIND_MANAGED
+           : memory->pinned ? CUPTI_ACTIVITY_MEMORY_KIND_PINNED
+                            : CUPTI_ACTIVITY_MEMORY_KIND_DEVICE;
 }
 
 void record_call(const api_call *call, cudaError_t result) {
@@ -76,6 +78,9 @@ void record_kernel(const operation *launch, uint64_t start) {
                             .blockX = (int32_t)launch->block.x,
                             .blockY = (int32_t)launch->block.y,
                             .blockZ = (int32_t)launch->block.z,
+                            .dynamicSharedMemory = (int32_t)launch->shared_bytes,
+                            .isSharedMemoryCarveoutRequested = launch->carveout >= 0,
+                            .sharedMemoryCarveoutRequested = (uint8_t)launch->carveout,
                             .correlationId = launch->correlation,
                             .name = launch->kernel->name};
     activity_post((const CUpti_Activity *)&record);
@@ -93,14 +98,14 @@ void record_fill(const operation *fill, uint64_t start) {
     activity_post((const CUpti_Activity *)&record);
 }
 
-void record_copy(CUpti_ActivityMemcpyKind kind, uint64_t bytes, uint64_t start) {
+void record_copy(const operation *copy, uint64_t start) {
     copy_record record = {.kind = CUPTI_ACTIVITY_KIND_MEMCPY,
-                          .copyKind = (uint8_t)kind,
-                          .bytes = bytes,
+                          .copyKind = (uint8_t)copy->copy_kind,
+                          .bytes = copy->range.bytes,
                           .start = start,
                           .end = end_after(start),
-                          .streamId = stream_id(NULL),
-                          .correlationId = current_correlation()};
+                          .streamId = stream_id(copy->stream),
+                          .correlationId = copy->correlation};
     activity_post((const CUpti_Activity *)&record);
 }
 

@@ -44,6 +44,12 @@ static cudaError_t perform(const operation *work) {
         pager_prefetch(work->memory, work->range, work->to);
         return cudaSuccess;
     }
+    if (work->kind == COPY) {
+        uint64_t start = timestamp();
+        memmove(work->target, work->source, work->range.bytes);
+        record_copy(work, start);
+        return cudaSuccess;
+    }
     if (work->kind == FILL) {
         if (work->memory->paging) {
             pager_populate(work->memory, work->range);

@@ -38,6 +38,10 @@ typedef struct {
 
 emu_position emu_here;
 
+/* Dynamic shared memory. What lies past a launch's share is a fence that must stay poison. */
+enum { FENCE_BYTES = 4096 };
+_Thread_local uint4 fl_shared_memory[(EMU_SHARED_BYTES + FENCE_BYTES) / sizeof(uint4)];
+
 static fiber fibers[MAX_THREADS];
 static uint32_t current;
 static const operation *running;
@@ -157,14 +161,23 @@ static void run_grid(void) {
             give_stack();
         }
     }
+    uint8_t *fence = (uint8_t *)fl_shared_memory + running->shared_bytes;
+    memset(fence, POISON, FENCE_BYTES);
     emu_here.block_size = size;
     emu_here.grid_size = grid;
     for (uint32_t z = 0; z < grid.z; z++) {
         for (uint32_t y = 0; y < grid.y; y++) {
             for (uint32_t x = 0; x < grid.x; x++) {
                 emu_here.block = (uint3){x, y, z};
+                memset(fl_shared_memory, POISON, running->shared_bytes);
                 run_block(threads);
             }
+        }
+    }
+    for (size_t i = 0; i < FENCE_BYTES; i++) {
+        if (fence[i] != POISON) {
+            threads_abort(cudaErrorIllegalAddress,
+                          "some thread wrote past the end of shared memory");
         }
     }
 }

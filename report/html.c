@@ -2,6 +2,7 @@
 
 #include "common/files.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,6 +20,16 @@ void html_element(FILE *out, const char *opening, const char *text) {
     fprintf(out, "<%s>", opening);
     html_text(out, text);
     fprintf(out, "</%.*s>\n", (int)strcspn(opening, " "), opening);
+}
+
+void html_link(FILE *out, const char *path, const char *suffix, const char *text) {
+    fputs("<a href=\"./", out);
+    for (const unsigned char *at = (const unsigned char *)path; *at; at++) {
+        fprintf(out, isalnum(*at) || strchr("/._-", *at) ? "%c" : "%%%02X", *at);
+    }
+    fprintf(out, "%s\">", suffix);
+    html_text(out, text);
+    fputs("</a>", out);
 }
 
 /* As a data URL, not inline: gnuplot gives every figure the same element ids. */

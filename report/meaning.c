@@ -1,15 +1,20 @@
 #include "report/meaning.h"
 
-/* Okabe and Ito's palette, which stays distinct under colour blindness, and greys. */
+#include <stddef.h>
+
+/* From Okabe and Ito's palette and Paul Tol's, which stay distinct under colour blindness. */
 const meaning_style meaning_styles[MEANING_COUNT] = {
-    [MEANS_ALLOCATION] = {"allocate, free", "#BBBBBB"},
-    [MEANS_HOST_DATA] = {"write inputs, read outputs", "#E69F00"},
-    [MEANS_STEPS] = {"steps", "#F0E442"},
-    [MEANS_CALL] = {"CUDA call", "#777777"},
-    [MEANS_COPY] = {"copy", "#0072B2"},
-    [MEANS_PREFETCH] = {"prefetch", "#56B4E9"},
-    [MEANS_PAGING] = {"demand paging", "#CC79A7"},
-    [MEANS_KERNEL] = {"kernel, memset", "#009E73"},
-    [MEANS_FAULT] = {"page fault", "#D55E00"},
-    [MEANS_THRASHING] = {"thrashing, throttling, remote map", "#000000"},
+    [MEANS_ALLOCATION] = {"allocate, free", "allocation", "#BBBBBB"},
+    [MEANS_HOST_DATA] = {"write inputs, read outputs", "host work", "#E69F00"},
+    [MEANS_STEPS] = {"steps", NULL, "#F0E442"},
+    [MEANS_CALL] = {"CUDA call", "waiting", "#777777"},
+    [MEANS_COPY] = {"copy", NULL, "#0072B2"},
+    [MEANS_PREFETCH] = {"prefetch", NULL, "#56B4E9"},
+    [MEANS_PAGING] = {"demand paging", NULL, "#CC79A7"},
+    [MEANS_KERNEL] = {"kernel, memset", "kernel only", "#009E73"},
+    [MEANS_CPU_FAULT] = {"CPU fault", NULL, "#882255"},
+    [MEANS_GPU_FAULT] = {"GPU fault", NULL, "#D55E00"},
+    [MEANS_THRASHING] = {"thrashing, throttling, remote map", NULL, "#000000"},
+    [MEANS_TRANSFER] = {NULL, "transfer only", "#332288"},
+    [MEANS_OVERLAP] = {NULL, "both overlapped", "#AA4499"},
 };

@@ -11,13 +11,18 @@ typedef enum {
     MEANS_PREFETCH,
     MEANS_PAGING,
     MEANS_KERNEL,
-    MEANS_FAULT,
+    MEANS_CPU_FAULT,
+    MEANS_GPU_FAULT,
     MEANS_THRASHING,
+    MEANS_TRANSFER,
+    MEANS_OVERLAP,
     MEANING_COUNT
 } meaning;
 
 typedef struct {
-    const char *label, *colour;
+    const char *label; /* as an event */
+    const char *part;  /* as a part of the total time */
+    const char *colour;
 } meaning_style;
 
 extern const meaning_style meaning_styles[MEANING_COUNT];

@@ -1,10 +1,18 @@
-/* index.html. */
+/* index.html: the verdicts first, then the evidence. It needs no other file to be read. */
 #ifndef FAULTLINE_PAGE_H
 #define FAULTLINE_PAGE_H
 
-#include "report/results.h"
+#include "report/plot.h"
+#include "report/ranking.h"
 
-/* `timelines` has the path of each case's figure, or NULL. */
-void page_write(const results *run, char *const *timelines, const char *folder);
+typedef struct {
+    const results *run;
+    const ranking *ranked;
+    gallery speed_ups, curves;
+    gallery *by_case;
+    bool beside_traces; /* so the page can link to them */
+} page;
+
+void page_write(const page *contents, const char *folder);
 
 #endif

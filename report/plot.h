@@ -1,17 +1,40 @@
-/* One gnuplot figure: NAME.gp and NAME.dat, from which gnuplot draws NAME.svg. */
+/* One gnuplot figure: NAME.gp and NAME.dat, from which gnuplot draws NAME.svg, .png and .pdf. */
 #ifndef FAULTLINE_PLOT_H
 #define FAULTLINE_PLOT_H
 
 #include "common/files.h"
+#include "report/meaning.h"
+
+/* Sizes and places are in pixels. */
+enum { PLOT_WIDTH = 1200, PLOT_TOP = 55, PLOT_BOTTOM = 110 };
 
 typedef struct {
-    const char *folder, *name;
+    char *path; /* within the report's folder, with no extension */
+    const char *caption;
+    bool has_print_forms;
+} drawn_figure;
+
+typedef struct {
+    const char *folder; /* the report's */
+    LIST(drawn_figure) figures;
+    bool incomplete; /* gnuplot is missing, or failed */
+} gallery;
+
+typedef struct {
+    double left, right, low, high;
+} box;
+
+typedef struct {
+    gallery *into;
+    char *path, *folder;
+    const char *name;
     output_file script, data;
-    int width, height, legend_x, legend_row;
+    int height, legend_x, legend_row;
+    LIST(box) boxes[MEANING_COUNT];
 } plot;
 
-/* `name` is ours, never a user's. The size is in pixels. */
-plot plot_begin(const char *folder, const char *name, int width, int height);
+/* `folder` is within the gallery's. `name` is ours, never a user's. */
+plot plot_begin(gallery *into, const char *folder, const char *name, int height);
 
 /* Writes `text` to the script as a string in which nothing is substituted or run. */
 void plot_quote(const plot *p, const char *text);
@@ -19,15 +42,22 @@ void plot_quote(const plot *p, const char *text);
 /* `placement` is the rest of a "set label" command. */
 void plot_label(const plot *p, const char *text, const char *placement, ...) PRINTF_LIKE(3, 4);
 
-/* Takes the top 55 pixels. */
 void plot_title(const plot *p, const char *title, const char *subtitle);
 
-void plot_margins(const plot *p, int left, int right, int top, int bottom);
+/* Margins, and a time or ratio axis along the bottom. Rows are named with plot_row(). */
+void plot_frame(const plot *p, int left, int bottom, const char *x_label);
+void plot_row(const plot *p, const char *name, double y);
 
-/* The legend has room for two rows, in the bottom 45 pixels. */
+/* A pale band across the plot, behind the data. */
+void plot_band(const plot *p, double low, double high);
+
+/* The legend has room for two rows, at the very bottom. */
 void plot_legend_add(plot *p, const char *label, const char *colour);
 
-/* Draws it. Returns the SVG's path; or NULL, having said why. */
-char *plot_end(plot *p);
+/* Writes the plot command for the boxes, and their legend: as parts of the time, or as events. */
+void plot_boxes(plot *p, bool as_parts);
+
+/* Draws it, and if that works adds it to the gallery. */
+void plot_end(plot *p, const char *caption);
 
 #endif

@@ -1,51 +1,85 @@
 #include "report/report.h"
 
-#include "common/files.h"
+#include "common/json.h"
+#include "report/figures.h"
 #include "report/page.h"
 #include "report/terminal.h"
-#include "report/timeline.h"
 
-#include <libgen.h>
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-/* Returns false if there was something to draw and it was not drawn. */
-static bool draw_case(const results *run, const result_case *which, const char *out, char **svg) {
-    LIST(traced_row) traced = {0};
-    for (size_t i = 0; i < which->rows.count; i++) {
-        const json_t *row = which->rows.at[i];
-        if (*row_text(row, "trace")) {
-            char *path = format("%s/%s", run->folder, row_text(row, "trace"));
-            PUSH(traced, (traced_row){row, spans_read(path)});
-            free(path);
+/* Where the run put the case's files; for one that run.json does not list, a folder of its own. */
+static char *folder_of(const results *run, size_t index) {
+    const result_case *which = &run->cases.at[index];
+    const json_t *planned = json_object_get(run->run, "cases");
+    for (size_t i = 0; i < json_array_size(planned); i++) {
+        const json_t *entry = json_array_get(planned, i);
+        const char *folder = json_member_text(entry, "folder");
+        if (strcmp(json_member_text(entry, "workload"), which->workload) == 0 &&
+            strcmp(json_member_text(entry, "size"), which->size) == 0 &&
+            strcmp(json_member_text(entry, "params"), which->params) == 0 &&
+            path_stays_inside(folder)) {
+            return format("%s", folder);
         }
     }
-    if (traced.count == 0) {
-        return true;
+    return format("%s/case%zu", which->workload, index + 1);
+}
+
+static void draw_case(const results *run, size_t index, gallery *into) {
+    char *folder = folder_of(run, index);
+    case_view view = {.run = run, .which = &run->cases.at[index], .folder = folder};
+    view.traces = allocate(view.which->rows.count, sizeof *view.traces);
+    for (size_t i = 0; i < view.which->rows.count; i++) {
+        const result_row *row = view.which->rows.at[i];
+        if (row_is_ok(row) && *row_text(row, "trace")) {
+            char *path = format("%s/%s", run->folder, row_text(row, "trace"));
+            view.traces[view.rows.count] = spans_read(path, row->buffers);
+            view.end = fmax(view.end, view.traces[view.rows.count].end);
+            free(path);
+        }
+        if (row_is_ok(row)) {
+            PUSH(view.rows, row);
+        }
     }
-    char *beside_traces = format("%s/%s", out, row_text(traced.at[0].row, "trace"));
-    *svg = timeline_draw(run, which, traced.at, traced.count, dirname(beside_traces));
-    free(beside_traces);
-    for (size_t i = 0; i < traced.count; i++) {
-        spans_free(&traced.at[i].spans);
+    draw_breakdown(&view, into);
+    draw_timelines(&view, into);
+    draw_fault_map(&view, into);
+    draw_distribution(&view, into);
+    for (size_t i = 0; i < view.rows.count; i++) {
+        spans_free(&view.traces[i]);
     }
-    free(traced.at);
-    return *svg != NULL;
+    free(view.traces);
+    free((void *)view.rows.at);
+    free(folder);
 }
 
 bool report_write(const char *run_folder, const char *out) {
-    results run = results_read(run_folder);
-    terminal_print(stdout, &run);
+    static results run; /* these live as long as the process */
+    static ranking ranked;
+    static page contents;
+    run = results_read(run_folder, "total_ms");
+    ranked = ranking_of(&run);
+    terminal_print(stdout, &run, &ranked);
     make_folders(out);
-    char **timelines = allocate(run.cases.count, sizeof *timelines);
-    bool drawn = true;
-    for (size_t i = 0; i < run.cases.count; i++) {
-        drawn &= draw_case(&run, &run.cases.at[i], out, &timelines[i]);
+    contents = (page){.run = &run,
+                      .ranked = &ranked,
+                      .speed_ups = {.folder = out},
+                      .curves = {.folder = out},
+                      .by_case = allocate(run.cases.count, sizeof(gallery)),
+                      .beside_traces = strcmp(run_folder, out) == 0};
+    if (!run.emulated) {
+        ranking_write_csv(&ranked, out);
     }
-    page_write(&run, timelines, out);
+    draw_speed_ups(&run, &ranked, &contents.speed_ups);
+    draw_curves(&run, &contents.curves);
+    bool incomplete = contents.speed_ups.incomplete || contents.curves.incomplete;
     for (size_t i = 0; i < run.cases.count; i++) {
-        free(timelines[i]);
+        contents.by_case[i].folder = out;
+        draw_case(&run, i, &contents.by_case[i]);
+        incomplete |= contents.by_case[i].incomplete;
     }
-    free((void *)timelines);
+    page_write(&contents, out);
     say("the report is %s/index.html", out);
-    return drawn;
+    return !incomplete;
 }

@@ -2,34 +2,54 @@
 #ifndef FAULTLINE_RESULTS_H
 #define FAULTLINE_RESULTS_H
 
-#include "common/base.h"
+#include "common/csv.h"
+#include "common/statistics.h"
 
 #include <jansson.h>
 
 enum { RESULTS_FORMAT = 1 };
 
-/* The rows of one workload, size and set of parameters. Each maps column names to text. */
+/* Cells are objects that map column names to text. */
+typedef struct {
+    json_t *cells, *answers, *buffers;
+    char *key;
+    LIST(number_list) processes; /* the samples of the figure that was asked for */
+} result_row;
+
+/* The rows of one workload, size and set of parameters. */
 typedef struct {
     const char *workload, *size, *params;
-    LIST(const json_t *) rows;
+    LIST(const result_row *) rows;
 } result_case;
 
 typedef struct {
     const char *folder, *device;
     bool emulated;
-    json_t *run, *rows, *answers;
+    json_t *run;
+    json_t *index; /* from a row's key to its position */
+    LIST(result_row) rows;
     LIST(result_case) cases;
 } results;
 
-/* Refuses a folder that is not a run, or is in a newer format. */
-results results_read(const char *folder);
+/* Figures are written under stored paths, so one may not lead out of its folder. */
+bool path_stays_inside(const char *path);
 
-const char *row_text(const json_t *row, const char *column);
-double row_number(const json_t *row, const char *column); /* NaN if empty */
-bool row_is_ok(const json_t *row);
+/* run.json. Refuses a folder that is not a run, or is in a newer format. */
+json_t *results_description(const char *folder);
 
-/* Whether two rows, of any of the run's tables, have the same workload, variant, size and params.
- */
-bool rows_match(const json_t *a, const json_t *b);
+/* `figure` is the column of samples.csv to keep. */
+results results_read(const char *folder, const char *figure);
+
+const result_row *results_find(const results *in, const char *key);
+const result_row *case_row(const result_case *which, const char *variant_name); /* or NULL */
+
+char *row_key(const char *workload, const char *variant_name, const char *size, const char *params);
+char *row_key_in(const csv_reader *csv);
+
+double cell_number(const json_t *cells, const char *column); /* NaN if empty */
+const char *row_text(const result_row *row, const char *column);
+double row_number(const result_row *row, const char *column);
+bool row_is_ok(const result_row *row);
+size_t sample_count(const result_row *row);
 
 #endif

@@ -1,5 +1,6 @@
 #include "report/spans.h"
 
+#include "common/json.h"
 #include "report/scanner.h"
 
 #include <math.h>
@@ -10,7 +11,9 @@ typedef char word[32];
 
 typedef struct {
     word category, name, to, cause;
-    double ts, dur;
+    double ts, dur, offset, bytes;
+    bool has_offset;
+    int32_t buffer;
 } stored_event;
 
 static bool is(const char *text, const char *wanted) {
@@ -24,21 +27,29 @@ static void read_word(scanner *s, word into) {
     into[length] = '\0';
 }
 
-static void read_arguments(scanner *s, stored_event *event) {
+static void read_arguments(scanner *s, const json_t *positions, stored_event *event) {
     scanner_enter(s, '{');
     for (const char *key = scanner_key(s); key; key = scanner_key(s)) {
         if (is(key, "to")) {
             read_word(s, event->to);
         } else if (is(key, "cause")) {
             read_word(s, event->cause);
+        } else if (is(key, "buffer")) {
+            const json_t *position = json_object_get(positions, scanner_string(s));
+            event->buffer = position ? (int32_t)json_integer_value(position) : -1;
+        } else if (is(key, "offset")) {
+            event->offset = scanner_number(s);
+            event->has_offset = true;
+        } else if (is(key, "bytes")) {
+            event->bytes = scanner_number(s);
         } else {
             scanner_skip(s);
         }
     }
 }
 
-static stored_event read_event(scanner *s) {
-    stored_event event = {0};
+static stored_event read_event(scanner *s, const json_t *positions) {
+    stored_event event = {.buffer = -1};
     scanner_enter(s, '{');
     for (const char *key = scanner_key(s); key; key = scanner_key(s)) {
         if (is(key, "cat")) {
@@ -50,7 +61,7 @@ static stored_event read_event(scanner *s) {
         } else if (is(key, "dur")) {
             event.dur = scanner_number(s);
         } else if (is(key, "args")) {
-            read_arguments(s, &event);
+            read_arguments(s, positions, &event);
         } else {
             scanner_skip(s);
         }
@@ -70,8 +81,8 @@ static bool classify(const stored_event *event, lane *in, meaning *means) {
         {"copy", LANE_KERNELS, MEANS_COPY},
         {"migration", LANE_KERNELS, MEANS_PAGING},
         {"memset", LANE_KERNELS, MEANS_KERNEL},
-        {"gpu_fault", LANE_GPU_FAULTS, MEANS_FAULT},
-        {"cpu_fault", LANE_CPU_FAULTS, MEANS_FAULT},
+        {"gpu_fault", LANE_GPU_FAULTS, MEANS_GPU_FAULT},
+        {"cpu_fault", LANE_CPU_FAULTS, MEANS_CPU_FAULT},
         {"thrashing", LANE_THRASHING, MEANS_THRASHING},
         {"throttling", LANE_THRASHING, MEANS_THRASHING},
         {"remote_map", LANE_THRASHING, MEANS_THRASHING},
@@ -98,11 +109,14 @@ static bool classify(const stored_event *event, lane *in, meaning *means) {
     return true;
 }
 
-static void read_events(scanner *s, trace_spans *spans) {
+static void read_events(scanner *s, const json_t *positions, trace_spans *spans) {
     scanner_enter(s, '[');
     while (scanner_element(s)) {
-        stored_event event = read_event(s);
-        span next = {.start = fmax(event.ts, 0) / 1000};
+        stored_event event = read_event(s, positions);
+        span next = {.start = fmax(event.ts, 0) / 1000,
+                     .buffer = event.has_offset ? event.buffer : -1,
+                     .offset = (float)event.offset,
+                     .bytes = (float)event.bytes};
         next.end = next.start + fmax(event.dur, 0) / 1000;
         lane in = LANE_HOST;
         if (classify(&event, &in, &next.means)) {
@@ -112,18 +126,24 @@ static void read_events(scanner *s, trace_spans *spans) {
     }
 }
 
-trace_spans spans_read(const char *path) {
+trace_spans spans_read(const char *path, const json_t *buffers) {
+    json_t *positions = json_object();
+    for (size_t i = 0; i < json_array_size(buffers); i++) {
+        json_object_set_new(positions, json_member_text(json_array_get(buffers, i), "buffer"),
+                            json_integer((json_int_t)i));
+    }
     trace_spans spans = {0};
     scanner s = scanner_open(path);
     scanner_enter(&s, '{');
     for (const char *key = scanner_key(&s); key; key = scanner_key(&s)) {
         if (is(key, "traceEvents")) {
-            read_events(&s, &spans);
+            read_events(&s, positions, &spans);
         } else {
             scanner_skip(&s);
         }
     }
     scanner_close(&s);
+    json_decref(positions);
     return spans;
 }
 

@@ -5,6 +5,8 @@
 #include "common/base.h"
 #include "report/meaning.h"
 
+#include <jansson.h>
+
 typedef enum {
     LANE_HOST,
     LANE_CALLS,
@@ -20,6 +22,8 @@ typedef enum {
 typedef struct {
     double start, end; /* milliseconds */
     meaning means;
+    int32_t buffer;      /* of a fault or migration, among those named; otherwise -1 */
+    float offset, bytes; /* precise enough to draw */
 } span;
 
 typedef LIST(span) span_list;
@@ -29,7 +33,8 @@ typedef struct {
     double end;
 } trace_spans;
 
-trace_spans spans_read(const char *path);
+/* `buffers` are the row's lines of buffers.csv. */
+trace_spans spans_read(const char *path, const json_t *buffers);
 void spans_free(trace_spans *spans);
 
 #endif

@@ -1,27 +1,25 @@
 #include "report/terminal.h"
 
+#include "common/json.h"
 #include "report/words.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Control characters in a file's or a variable's name must not reach the terminal. */
-static void print_text(FILE *out, const char *text) {
-    for (; *text; text++) {
-        fputc((unsigned char)*text < ' ' ? ' ' : *text, out);
-    }
-}
-
-static void print_row(FILE *out, const json_t *row) {
-    fprintf(out, "  %-19s %-7s", row_text(row, "variant"), row_text(row, "status"));
-    for (const shown_column *c = shown_columns; row_is_ok(row) && c->column; c++) {
-        fprintf(out, " %10s", cell_text(row, c->column).text);
-    }
+static void print_row(FILE *out, const result_row *row) {
+    fprintf(out, "  %-18s %-7s", row_text(row, "variant"), row_text(row, "status"));
     if (!row_is_ok(row)) {
         fputc(' ', out);
-        print_text(out, row_text(row, "reason"));
+        print_plain(out, row_text(row, "reason"));
+        fputc('\n', out);
+        return;
     }
-    fputc('\n', out);
+    fprintf(out, " %9s %6s", cell_text(row->cells, "total_ms").text, precision_text(row).text);
+    for (const shown_column *c = shown_columns; c->column; c++) {
+        fprintf(out, " %10s", cell_text(row->cells, c->column).text);
+    }
+    fprintf(out, "%s%s\n", *row_text(row, "ceiling") ? "  " : "",
+            *row_text(row, "ceiling") ? share_text(row).text : "");
 }
 
 /* Each different remark once, after the variants that it concerns. */
@@ -48,43 +46,45 @@ static void print_remarks(FILE *out, const result_case *which) {
     free((void *)remarks);
 }
 
-static void print_answers(FILE *out, const results *run, const json_t *row) {
-    const char *separator = "  answers: ";
-    for (size_t i = 0; i < json_array_size(run->answers); i++) {
-        const json_t *answer = json_array_get(run->answers, i);
-        if (rows_match(answer, row)) {
-            fprintf(out, "%s%s %.12g", separator, row_text(answer, "name"),
-                    row_number(answer, "value"));
-            separator = ", ";
-        }
+static void print_answers(FILE *out, const result_row *row) {
+    for (size_t i = 0; i < json_array_size(row->answers); i++) {
+        const json_t *answer = json_array_get(row->answers, i);
+        fprintf(out, "%s%s %.12g", i == 0 ? "  answers: " : ", ", json_member_text(answer, "name"),
+                cell_number(answer, "value"));
     }
-    fputs(*separator == ',' ? "\n" : "", out);
+    fputs(json_array_size(row->answers) > 0 ? "\n" : "", out);
 }
 
-static void print_case(FILE *out, const results *run, const result_case *which) {
+static void print_case(FILE *out, const results *run, const result_case *which,
+                       const case_verdict *verdict) {
     char *title = case_title(run, which);
     fprintf(out, "\n%s\n  ", title);
     free(title);
-    print_text(out, which->params);
-    fprintf(out, "\n  %-19s %-7s", "variant", "status");
+    print_plain(out, which->params);
+    fprintf(out, "\n  %-18s %-7s %9s %6s", "variant", "status", "total ms", "+-");
     for (const shown_column *c = shown_columns; c->column; c++) {
         fprintf(out, " %10s", c->heading);
     }
     fputc('\n', out);
-    const json_t *first_ok = NULL;
+    const result_row *first_ok = NULL;
     for (size_t i = 0; i < which->rows.count; i++) {
         print_row(out, which->rows.at[i]);
         first_ok = !first_ok && row_is_ok(which->rows.at[i]) ? which->rows.at[i] : first_ok;
     }
+    char *sentence = verdict_text(verdict);
+    if (sentence) {
+        fprintf(out, "  %s\n", sentence);
+        free(sentence);
+    }
     if (first_ok) {
-        print_answers(out, run, first_ok);
+        print_answers(out, first_ok);
     }
     print_remarks(out, which);
 }
 
-void terminal_print(FILE *out, const results *run) {
+void terminal_print(FILE *out, const results *run, const ranking *ranked) {
     for (size_t i = 0; i < run->cases.count; i++) {
-        print_case(out, run, &run->cases.at[i]);
+        print_case(out, run, &run->cases.at[i], &ranked->verdicts[i]);
     }
     if (run->emulated) {
         fprintf(out, "\n%s\n", EMULATED_WARNING);

@@ -2,8 +2,8 @@
 #ifndef FAULTLINE_TERMINAL_H
 #define FAULTLINE_TERMINAL_H
 
-#include "report/results.h"
+#include "report/ranking.h"
 
-void terminal_print(FILE *out, const results *run);
+void terminal_print(FILE *out, const results *run, const ranking *ranked);
 
 #endif

@@ -1,5 +1,7 @@
 #include "report/words.h"
 
+#include "common/json.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,44 +10,168 @@ const char EMULATED_WARNING[] =
     "Emulated device: counts and bytes describe a model, and these times are not GPU times.";
 
 const shown_column shown_columns[] = {
-    {"total_ms", "total ms"},     {"work_ms", "work ms"},
-    {"kernel_ms", "kernel ms"},   {"h2d_bytes", "to device"},
-    {"d2h_bytes", "to host"},     {"gpu_faults", "GPU faults"},
-    {"cpu_faults", "CPU faults"}, {0},
+    {"work_ms", "work ms"},
+    {"kernel_ms", "kernel ms"},
+    {"h2d_bytes", "to device"},
+    {"d2h_bytes", "to host"},
+    {"gpu_faults", "GPU faults"},
+    {"cpu_faults", "CPU faults"},
+    {0},
 };
 
-cell cell_text(const json_t *row, const char *column) {
+const time_part time_parts_shown[] = {
+    {"allocation_ms", MEANS_ALLOCATION},
+    {"host_ms", MEANS_HOST_DATA},
+    {"transfer_only_ms", MEANS_TRANSFER},
+    {"kernel_only_ms", MEANS_KERNEL},
+    {"overlap_ms", MEANS_OVERLAP},
+    {"waiting_ms", MEANS_CALL},
+    {0},
+};
+
+static PRINTF_LIKE(2, 3) cell cell_if(bool known, const char *pattern, ...) {
     cell shown = {"-"};
-    double value = row_number(row, column);
-    if (isnan(value)) {
-        return shown;
+    va_list values;
+    va_start(values, pattern);
+    if (known) {
+        vsnprintf(shown.text, sizeof shown.text, pattern, values);
     }
-    if (strstr(column, "_bytes")) {
-        snprintf(shown.text, sizeof shown.text, "%s", readable_bytes(value).text);
-    } else {
-        int decimals = value >= 1000 ? 0 : value >= 100 ? 1 : value >= 10 ? 2 : 3;
-        snprintf(shown.text, sizeof shown.text, "%.*f", strstr(column, "_ms") ? decimals : 0,
-                 value);
-    }
+    va_end(values);
     return shown;
 }
 
-char *case_title(const results *run, const result_case *which) {
-    return format("%s, %s, on %s", which->workload, which->size,
-                  run->emulated ? "the emulated device (not GPU times)" : run->device);
+cell time_text(double milliseconds) {
+    int decimals = milliseconds >= 1000 ? 0 : milliseconds >= 100 ? 1 : milliseconds >= 10 ? 2 : 3;
+    return cell_if(!isnan(milliseconds), "%.*f", decimals, milliseconds);
 }
 
-double records_lost(const json_t *row) {
+cell cell_text(const json_t *cells, const char *column) {
+    double value = cell_number(cells, column);
+    if (strstr(column, "bytes")) {
+        return cell_if(!isnan(value), "%s", readable_bytes(value).text);
+    }
+    return strstr(column, "_ms") ? time_text(value) : cell_if(!isnan(value), "%.0f", value);
+}
+
+cell ratio_text(estimate ratio) {
+    if (isnan(ratio.low)) {
+        return cell_if(true, "%.3fx", ratio.value);
+    }
+    return cell_if(true, "%.3fx (%.3f to %.3f)", ratio.value, ratio.low, ratio.high);
+}
+
+cell precision_text(const result_row *row) {
+    double total = row_number(row, "total_ms");
+    double wider = fmax(row_number(row, "total_ci_high_ms") - total,
+                        total - row_number(row, "total_ci_low_ms"));
+    return cell_if(!isnan(wider), "%.1f%%", 100 * wider / total);
+}
+
+cell ceiling_text(const json_t *ceilings, ceiling which) {
+    double value = json_member_number(ceilings, ceiling_table[which].key);
+    if (isnan(value)) {
+        return cell_if(true, "not measured");
+    }
+    return cell_if(true, "%.*f %s", value >= 100 ? 0 : 1, value, ceiling_table[which].unit);
+}
+
+cell share_text(const result_row *row) {
+    double share = row_number(row, "ceiling_share");
+    return cell_if(!isnan(share), "%.0f%% of %s", 100 * share, row_text(row, "ceiling"));
+}
+
+const char *device_text(const results *run) {
+    return run->emulated ? "the emulated device (not GPU times)" : run->device;
+}
+
+char *case_title(const results *run, const result_case *which) {
+    return format("%s, %s, on %s", which->workload, which->size, device_text(run));
+}
+
+char *case_param(const result_case *which, const char *name) {
+    size_t length = strlen(name);
+    for (const char *at = which->params; *at; at += strcspn(at, ";"), at += *at == ';') {
+        if (strncmp(at, name, length) == 0 && at[length] == '=') {
+            return format("%.*s", (int)strcspn(at + length + 1, ";"), at + length + 1);
+        }
+    }
+    return NULL;
+}
+
+static bool differ_in(const result_case *a, const result_case *b, const char *name) {
+    char *values[] = {case_param(a, name), case_param(b, name)};
+    bool differ = values[0] && values[1] && strcmp(values[0], values[1]) != 0;
+    free(values[0]);
+    free(values[1]);
+    return differ;
+}
+
+string_list swept_params(const results *run, const char *workload) {
+    const result_case *end = run->cases.at + run->cases.count;
+    const result_case *first = run->cases.at;
+    while (strcmp(first->workload, workload) != 0) {
+        first++;
+    }
+    string_list swept = {0};
+    for (const char *at = first->params; *at; at += strcspn(at, ";"), at += *at == ';') {
+        char *name = format("%.*s", (int)strcspn(at, "=;"), at);
+        const result_case *other = first;
+        while (other < end &&
+               (strcmp(other->workload, workload) != 0 || strcmp(other->size, first->size) != 0 ||
+                !differ_in(first, other, name))) {
+            other++;
+        }
+        if (other < end) {
+            PUSH(swept, name);
+        } else {
+            free(name);
+        }
+    }
+    return swept;
+}
+
+void free_strings(string_list *strings) {
+    for (size_t i = 0; i < strings->count; i++) {
+        free((void *)strings->at[i]);
+    }
+    free((void *)strings->at);
+}
+
+char *case_label(const results *run, const result_case *which) {
+    char *label = format("%s, %s", which->workload, which->size);
+    string_list swept = swept_params(run, which->workload);
+    for (size_t i = 0; i < swept.count; i++) {
+        char *value = case_param(which, swept.at[i]);
+        append(&label, ", ", swept.at[i]);
+        append(&label, "=", value ? value : "");
+        free(value);
+    }
+    free_strings(&swept);
+    return label;
+}
+
+double records_lost(const result_row *row) {
     return fmax(row_number(row, "dropped_records"), 0) +
            fmax(row_number(row, "invalid_records"), 0);
 }
 
-char *row_remarks(const json_t *row) {
+char *row_remarks(const result_row *row) {
     char *remarks = NULL;
     if (records_lost(row) > 0) {
-        remarks =
-            format("%s trace records dropped and %s invalid",
-                   cell_text(row, "dropped_records").text, cell_text(row, "invalid_records").text);
+        remarks = format("%s trace records dropped and %s invalid",
+                         cell_text(row->cells, "dropped_records").text,
+                         cell_text(row->cells, "invalid_records").text);
+    }
+    if (strcmp(row_text(row, "noisy"), "yes") == 0) {
+        append(&remarks, "; ", "noisy: the median is not known to 1%");
+    }
+    if (row_number(row, "other_processes") > 0) {
+        append(&remarks, "; ", "other processes were using the GPU");
+    }
+    const char *throttled = row_text(row, "throttle_reasons");
+    if (*throttled && strcmp(throttled, "none") != 0) {
+        append(&remarks, "; ", "the GPU was throttled:");
+        append(&remarks, " ", throttled);
     }
     const char *check = row_text(row, "check");
     if (*check && strcmp(check, "full") != 0) {
@@ -56,4 +182,10 @@ char *row_remarks(const json_t *row) {
         append(&remarks, "; ", row_text(row, "missing"));
     }
     return remarks;
+}
+
+void print_plain(FILE *out, const char *text) {
+    for (; *text; text++) {
+        fputc((unsigned char)*text < ' ' ? ' ' : *text, out);
+    }
 }

@@ -2,6 +2,8 @@
 #ifndef FAULTLINE_WORDS_H
 #define FAULTLINE_WORDS_H
 
+#include "common/ceilings.h"
+#include "report/meaning.h"
 #include "report/results.h"
 
 extern const char EMULATED_WARNING[];
@@ -10,20 +12,45 @@ typedef struct {
     const char *column, *heading;
 } shown_column;
 
-/* The figures in a case's table. Ends with an empty entry. */
-extern const shown_column shown_columns[];
-
-/* A figure in the unit that its column's name implies; "-" if it was not measured. */
 typedef struct {
-    char text[32];
-} cell;
-cell cell_text(const json_t *row, const char *column);
+    const char *column;
+    meaning means;
+} time_part;
 
+/* Each ends with an empty entry. */
+extern const shown_column shown_columns[]; /* the figures in a case's table */
+extern const time_part time_parts_shown[]; /* the parts of total_ms */
+
+/* "-" stands for what was not measured. */
+typedef struct {
+    char text[64];
+} cell;
+cell cell_text(const json_t *cells, const char *column); /* in the unit its name implies */
+cell time_text(double milliseconds);
+cell ratio_text(estimate ratio);
+cell precision_text(const result_row *row); /* the wider side of total_ms's interval */
+cell ceiling_text(const json_t *ceilings, ceiling which);
+cell share_text(const result_row *row);
+
+const char *device_text(const results *run);
 char *case_title(const results *run, const result_case *which);
 
-double records_lost(const json_t *row);
+/* The workload, with only what tells this case from the workload's others. */
+char *case_label(const results *run, const result_case *which);
+
+/* The value of one parameter; NULL if the case has none by that name. */
+char *case_param(const result_case *which, const char *name);
+
+/* The parameters that differ between a workload's cases of the same size. */
+string_list swept_params(const results *run, const char *workload);
+void free_strings(string_list *strings);
+
+double records_lost(const result_row *row);
 
 /* What a reader must know about a row beyond its figures, or NULL. */
-char *row_remarks(const json_t *row);
+char *row_remarks(const result_row *row);
+
+/* For a terminal: control characters in users' text become spaces. */
+void print_plain(FILE *out, const char *text);
 
 #endif

@@ -24,7 +24,7 @@ record() {
 
 run_program() {
     local status=0 name
-    (cd "$scratch" && CMOCKA_MESSAGE_OUTPUT=STANDARD "$1") >"$log" 2>&1 || status=1
+    (cd "$scratch" && CMOCKA_MESSAGE_OUTPUT=STANDARD timeout 300 "$1") >"$log" 2>&1 || status=1
     while read -r name; do
         record 0 "${1##*/}: $name"
     done < <(sed -n 's/^\[ *OK \] //p' "$log")
@@ -42,7 +42,7 @@ run_suite() {
     while read -r name; do
         [[ $name == *"${ONLY:-}"* ]] || continue
         mkdir "$scratch/work"
-        (cd "$scratch/work" && bash -euo pipefail -c '. "$1"; . "$2"; "$3"' bash \
+        (cd "$scratch/work" && timeout 300 bash -euo pipefail -c '. "$1"; . "$2"; "$3"' bash \
             "$ROOT/tests/cli/lib.sh" "$1" "$name") >"$log" 2>&1 </dev/null
         record $? "$(basename "$1" .sh): ${name#test_}"
         rm -rf "$scratch/work"

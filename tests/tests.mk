@@ -14,7 +14,7 @@ test: test-programs
 	@tests/run.sh $(BUILD) $(UNIT_TESTS) tests/cli/*_test.sh
 
 test-programs: all $(UNIT_TESTS) $(KERNEL_PTX) \
-    $(addprefix $(TESTS)/,faultline worker-emulated worker-gpu)
+    $(addprefix $(TESTS)/,faultline worker-emulated worker-gpu mock-monitor.so)
 
 test-gpu: all
 	@TEST_DEVICE='$(or $(DEVICE),0)' tests/run.sh $(BUILD) tests/cli/behaviour_test.sh \
@@ -40,6 +40,9 @@ $(TESTS)/worker-gpu: $(call objects,$(PLANTED) common/policy_managed_off.c) \
     $(call emulated_kernels,$(PLANTED)) $(EMULATOR)
 	@mkdir -p $(@D) && echo '  link     $@'
 	@$(link_for_emulator)
+
+$(TESTS)/mock-monitor.so: $(BUILD)/obj/tests/mock_monitor.o
+	@mkdir -p $(@D) && $(CC) -shared $< -o $@
 
 $(BUILD)/ptx/%.ptx: %.cu $(BUILD)/obj/%.gpu.o
 	@mkdir -p $(@D) && echo '  ptx      $<'

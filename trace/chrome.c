@@ -114,7 +114,11 @@ static void write_arguments(writer *w, const trace_event *event) {
                  event->grid[2]);
         ARGUMENT("\"block\":[%" PRIu32 ",%" PRIu32 ",%" PRIu32 "]", event->block[0],
                  event->block[1], event->block[2]);
-        ARGUMENT("\"shared_bytes\":%" PRIu32, event->shared_bytes);
+        ARGUMENT("\"static_shared_bytes\":%" PRIu32, event->static_shared_bytes);
+        ARGUMENT("\"dynamic_shared_bytes\":%" PRIu32, event->dynamic_shared_bytes);
+    }
+    if (event->has_carveout) {
+        ARGUMENT("\"carveout\":%d", event->carveout);
     }
     if (event->stack) {
         fprintf(w->out, "%s\"stack\":%s", comma, stack_json(event->stack));

@@ -37,10 +37,16 @@ typedef struct {
     uint64_t amount;    /* bytes, or a GPU fault's groups */
     uint32_t stream, correlation;
     stack_id stack;
-    uint32_t grid[3], block[3], shared_bytes;
+    uint32_t grid[3], block[3], static_shared_bytes, dynamic_shared_bytes;
+    bool has_carveout;
+    uint8_t carveout;
 } trace_event;
 
 typedef LIST(trace_event) event_list;
+
+/* The phases that count as allocation. */
+#define PHASE_ALLOCATE "allocate"
+#define PHASE_FREE "free"
 
 static inline bool is_counter(event_kind kind) {
     return kind >= EVENT_MIGRATION;

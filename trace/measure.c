@@ -1,4 +1,5 @@
 /* The figures that are counted from a trace. */
+#include "trace/attribution.h"
 #include "trace/collector.h"
 #include "trace/trace.h"
 
@@ -57,6 +58,12 @@ void trace_measure(const trace *from, bool managed, figures *into) {
             known = known && complete(from, EVENT_MIGRATION, sources[i].way);
         }
         into->of[sources[i].which] = known ? sum[sources[i].which] : (double)NAN;
+    }
+    bool whole = complete(from, EVENT_CALL, ELSEWHERE) && !isnan(into->of[KERNEL_MS]) &&
+                 !isnan(into->of[H2D_BYTES]) && !isnan(into->of[D2H_BYTES]);
+    time_parts parts = attribute_time(&from->events, from->start, from->end);
+    for (size_t part = 0; part < PART_COUNT; part++) {
+        into->of[FIRST_PART + part] = whole ? (double)parts.ns[part] / 1e6 : (double)NAN;
     }
     bool traced = collector_records(EVENT_CALL, ELSEWHERE);
     into->of[DROPPED_RECORDS] = traced ? (double)from->dropped : (double)NAN;

@@ -41,7 +41,10 @@ static trace_event from_kernel(const CUpti_ActivityKernel9 *kernel) {
         .correlation = kernel->correlationId,
         .grid = {(uint32_t)kernel->gridX, (uint32_t)kernel->gridY, (uint32_t)kernel->gridZ},
         .block = {(uint32_t)kernel->blockX, (uint32_t)kernel->blockY, (uint32_t)kernel->blockZ},
-        .shared_bytes = (uint32_t)(kernel->staticSharedMemory + kernel->dynamicSharedMemory)};
+        .static_shared_bytes = (uint32_t)kernel->staticSharedMemory,
+        .dynamic_shared_bytes = (uint32_t)kernel->dynamicSharedMemory,
+        .has_carveout = kernel->isSharedMemoryCarveoutRequested != 0,
+        .carveout = kernel->sharedMemoryCarveoutRequested};
 }
 
 static trace_event from_copy(const CUpti_ActivityMemcpy5 *copy) {

@@ -21,7 +21,8 @@
 #define __global__
 #define __device__
 #define __host__
-#define __shared__ static /* one block runs at a time */
+/* One block runs at a time. Unlike `static`, this may also follow `extern`. */
+#define __shared__ thread_local
 #define __forceinline__ inline __attribute__((always_inline))
 #define __noinline__ __attribute__((noinline))
 #define __launch_bounds__(...)

@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-enum { EMU_MAX_ARGUMENTS = 16, EMU_WARP = 32 };
+enum { EMU_MAX_ARGUMENTS = 16, EMU_WARP = 32, EMU_SHARED_BYTES = 227 << 10 };
 
 /* Stands where a device function's address does in cudaLaunchKernel(). */
 typedef struct {

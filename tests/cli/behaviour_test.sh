@@ -92,3 +92,30 @@ test_managed_variants_move_the_inputs_to_page_rounding() {
         holds "$(cell $variant h2d_bytes) < 8 * $n + 2 * $(getconf PAGESIZE)"
     done
 }
+
+kernel_facts() { grep '"cat":"kernel"' "out/$(cell "$1" trace)" | tail -n 1; }
+
+test_each_shape_value_reaches_the_kernel() {
+    run 0 saxpy --variant standard,async --reps 1 --set n=50001 --set blocks=7 --set threads=96 \
+        --set tile=1000 --set stages=8 --set carveout=50
+    says "$(kernel_facts async)" '"grid":[7,1,1],"block":[96,1,1]'
+    says "$(kernel_facts async)" "\"dynamic_shared_bytes\":$((8 * 1000 * 8)),\"carveout\":50"
+    says "$(kernel_facts standard)" "\"dynamic_shared_bytes\":$((1000 * 8)),\"carveout\":50"
+    run 0 BN --size tiny --variant async --reps 1 --set blocks=3 --set threads=64 --set stages=5
+    says "$(kernel_facts async)" '"grid":[3,12,1],"block":[64,1,1]'
+    says "$(kernel_facts async)" "\"dynamic_shared_bytes\":$((5 * 64 * 32)),\"stack\""
+}
+
+test_a_shape_the_device_cannot_hold_is_skipped() {
+    run 0 saxpy --variant standard,async --reps 1 --set n=9000 --set tile=8192 --set stages=8
+    same "$(cell standard status) $(cell async status)" "ok skipped"
+    says "$(cell async reason)" "would stage 512.0 KiB"
+}
+
+test_warm_runs_leave_unchanged_inputs_in_place() {
+    run 0 saxpy --variant standard,uvm,uvm_prefetch --reps 2 --set n=2^18 --warm
+    same "$(cell standard params)" "n=262144;passes=1;warm=1"
+    same "$(column out/buffers.csv h2d_bytes variant=standard | xargs)" "0 1048576"
+    lacks "out/$(cell standard trace)" cudaMalloc
+    run 0 BN --size tiny --variant all --reps 2 --warm
+}

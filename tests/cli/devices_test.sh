@@ -27,6 +27,7 @@ test_no_cp_async() {
 }
 
 test_a_busy_cupti_leaves_figures_empty() {
+    with_figures
     FAULTLINE_EMULATOR=cupti_busy=1 run 0 saxpy
     same "$(figures_of uvm status kernel_ms h2d_bytes gpu_faults)" "[ok][][][]"
     holds "$(cell uvm total_ms) > 0"
@@ -49,6 +50,7 @@ test_counters_that_need_a_context() {
 }
 
 test_dropped_records_are_counted_and_shown() {
+    with_figures
     FAULTLINE_EMULATOR=drop_every=10 run 0 BN --variant standard
     holds "$(cell standard dropped_records) >= 10"
     same "$(figures_of standard kernels h2d_bytes)" "[][]"

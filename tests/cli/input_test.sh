@@ -102,6 +102,7 @@ test_csv_as_people_save_it() {
 }
 
 test_users_text_stays_text() {
+    with_figures
     # shellcheck disable=SC2016 # meant literally
     local name='<b>&"it'\''s\ `touch ran` $(touch ran) @x #_{%s}'$'\xff''.csv'
     printf '=1+1,"say ""\\"\n' >"$name"

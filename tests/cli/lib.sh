@@ -3,6 +3,8 @@
 
 DATA=$ROOT/../shared/data
 FAULTLINE=$BUILD/faultline
+GNUPLOT=${FAULTLINE_GNUPLOT:-}
+export FAULTLINE_GNUPLOT=/absent # drawing takes longer than most tests; see with_figures
 trap 'echo "failed at ${BASH_SOURCE[0]:-}:$LINENO: $BASH_COMMAND" >&2' ERR
 set -E
 
@@ -14,6 +16,10 @@ fail() {
 skip() {
     echo "$*"
     exit 77
+}
+
+with_figures() {
+    if [[ $GNUPLOT ]]; then FAULTLINE_GNUPLOT=$GNUPLOT; else unset FAULTLINE_GNUPLOT; fi
 }
 
 need_data() { [[ -d $DATA ]] || skip "../shared/data is absent"; }

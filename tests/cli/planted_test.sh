@@ -78,7 +78,6 @@ test_misuse_of_the_workload_api() {
 
 test_every_cuda_call_is_checked() {
     local call variant status
-    export FAULTLINE_GNUPLOT=true
     for variant in standard uvm_prefetch; do
         for ((call = 1; ; call++)); do
             rm -rf out

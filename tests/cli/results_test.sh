@@ -2,6 +2,7 @@
 # The commands, and the files they leave.
 
 test_with_no_gpu_the_defaults_are_the_emulators() {
+    with_figures
     CUDA_VISIBLE_DEVICES='' exits 0 "$FAULTLINE" run all
     has stderr "using the emulated device"
     has stdout "not GPU times"
@@ -49,6 +50,7 @@ test_names_in_any_case_and_aliases() {
 }
 
 test_several_cases_get_a_folder_each() {
+    with_figures
     run 0 saxpy BN --variant standard --set n=5,6 --set passes=1,2
     same "$(column out/summary.csv params workload=saxpy | xargs)" \
         "n=5;passes=1 n=5;passes=2 n=6;passes=1 n=6;passes=2"
@@ -71,6 +73,7 @@ test_results_are_never_overwritten() {
 }
 
 test_without_gnuplot_the_report_is_drawn_later_elsewhere() {
+    with_figures
     FAULTLINE_GNUPLOT=/absent run 0 saxpy
     has stderr "gnuplot was not found"
     [[ -s out/saxpy/timelines.gp && -s out/saxpy/timelines.dat && ! -e out/saxpy/timelines.svg ]]
@@ -96,7 +99,7 @@ test_report_refuses_what_is_not_a_run() {
     has stderr "standard.trace.json:"
     sed -i 's|saxpy/standard|../standard|' out/summary.csv
     exits 2 "$FAULTLINE" report out
-    has stderr "summary.csv:2: the trace's path leads out"
+    has stderr "summary.csv:2: a path here leads out"
     sed -i 's/"format_version": 1/"format_version": 99/' out/run.json
     exits 2 "$FAULTLINE" report out
     has stderr "is in format 99"
@@ -111,6 +114,7 @@ test_list_and_help() {
 }
 
 test_make_runs_one_workload() {
+    with_figures
     exits 0 make -C "$ROOT" "BUILD=$(realpath --relative-to="$ROOT" "$BUILD")" BN \
         VARIANT=uvm_prefetch_async SIZE=tiny DEVICE=emulated "ARGS=--out $PWD/out"
     same "$(column out/summary.csv variant) $(cell uvm_prefetch_async status)" "uvm_prefetch_async ok"

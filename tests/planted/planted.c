@@ -21,7 +21,8 @@ static const char *const kernel_bugs[] = {
 static const fl_param params[] = {
     {"bug", FL_CHOICE, "none",
      .choices = "none|wrong_element|nan|unwritten|missing_copy_wait|missing_barrier|out_of_bounds|"
-                "async_crashes|async_hangs|wrong_third_time|prepare_crashes|pageable|empty_check|"
+                "async_crashes|async_hangs|async_hangs_on_cue|wrong_third_time|prepare_crashes|"
+                "pageable|empty_check|"
                 "open_bracket|reads_unwritten|writes_input"},
     {0},
 };
@@ -61,6 +62,9 @@ static void steps(fl_run *run, fl_state *s) {
     }
     if (has(s, "wrong_third_time") && ++s->runs == 3) {
         bug = KERNEL_WRONG_ELEMENT;
+    }
+    if (has(s, "async_hangs_on_cue") && getenv("PLANTED_HANG")) {
+        bug = KERNEL_ASYNC_HANGS;
     }
     if (has(s, "open_bracket")) {
         fl_host_read(run, s->in);

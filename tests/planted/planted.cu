@@ -6,7 +6,7 @@
 
 /* Compiled for the emulator only, which is why it can call the C library. */
 template <bool Async>
-__device__ void planted(fl_range items, const planted_args &args) {
+__device__ void planted(fl_work items, const planted_args &args) {
     __shared__ float tile[PLANTED_THREADS];
     const uint64_t i = items.first + uint64_t{blockIdx.x} * PLANTED_THREADS + threadIdx.x;
     const kernel_bug bug = args.bug;

@@ -13,7 +13,7 @@
 #define DEVICE_BYTES (16 * MIB)
 
 static cudaError_t launch_walk(uint32_t *data, uint64_t bytes, uint32_t add, cudaStream_t stream) {
-    fl_range items = {0, bytes / sizeof *data};
+    fl_work items = {0, bytes / sizeof *data, 1};
     walk_args args = {.add = add};
     args.data = data;
     void *parameters[] = {&items, &args};
@@ -128,7 +128,7 @@ static void shuffles_and_cp_async(void **state) {
     for (uint32_t t = 0; t < 64; t++) {
         data[t] = t * 3;
     }
-    fl_range items = {0, 64};
+    fl_work items = {0, 64, 1};
     probe_args args = {data, data + 64};
     void *parameters[] = {&items, &args};
     dim3 one = {1, 1, 1};

@@ -2,7 +2,7 @@
 #include "tests/unit/kernels.h"
 
 template <bool Async>
-__device__ void walk(fl_range items, const walk_args &args) {
+__device__ void walk(fl_work items, const walk_args &args) {
     volatile uint32_t *data = args.data;
     for (uint64_t i = items.first; i < items.end; i++) {
         uint32_t value = data[i];
@@ -15,7 +15,7 @@ __device__ void walk(fl_range items, const walk_args &args) {
 FL_KERNEL(walk, 1);
 
 template <bool Async>
-__device__ void probe(fl_range /*items*/, const probe_args &args) {
+__device__ void probe(fl_work /*items*/, const probe_args &args) {
     __shared__ uint32_t tile[64];
     const uint32_t t = threadIdx.x;
     uint32_t sum = t;

@@ -21,7 +21,7 @@ static bool passes(fl_job *job, const policy *with) {
     fl_run run = {.job = job, .device = device, .policy = with};
     trace traced;
     downloads = 0;
-    run_repetition(&run, false, &traced);
+    run_repetition(&run, REPEAT_FRESH, &traced);
     free(traced.events.at);
     char *wrong = job_check(job);
     bool passed = !wrong;

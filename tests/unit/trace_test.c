@@ -27,7 +27,7 @@ static json_t *events_of_bn(const char *variant_name) {
                   .device = device,
                   .policy = policy_for(variant_named(variant_name), device, &why_not)};
     trace traced;
-    run_repetition(&run, false, &traced);
+    run_repetition(&run, REPEAT_FRESH, &traced);
     return written_events(&traced);
 }
 

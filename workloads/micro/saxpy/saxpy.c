@@ -12,13 +12,20 @@
 static const float A = 1.5F;
 
 struct fl_state {
-    uint64_t n, passes;
+    uint64_t n, passes, tile;
+    fl_shape shape;
     fl_buffer *x, *y;
 };
 
 static const fl_param params[] = {
     {"n", FL_COUNT, "1048576", .least = 1, .most = 0x1p60, .help = "elements in each array"},
     {"passes", FL_COUNT, "1", .least = 1, .most = 1e6, .help = "launches over the same data"},
+    {"tile", FL_COUNT, NULL, .least = 4, .most = 65536, .multiple_of = 4,
+     .help = "elements staged at a time"},
+    FL_PARAM_BLOCKS("in the grid"),
+    FL_PARAM_THREADS(SAXPY_MOST_THREADS),
+    FL_PARAM_STAGES,
+    FL_PARAM_CARVEOUT,
     {0},
 };
 
@@ -27,6 +34,16 @@ static void plan(fl_job *job, fl_state *s) {
     s->passes = fl_count(job, "passes");
     s->x = fl_declare(job, "x", FL_IN, s->n, sizeof(float));
     s->y = fl_declare(job, "y", FL_INOUT, s->n, sizeof(float));
+
+    uint64_t threads = fl_count_or(job, "threads", 256);
+    s->tile = fl_count_or(job, "tile", threads * 4);
+    s->shape = (fl_shape){.items = s->n,
+                          .grid = {fl_count_or(job, "blocks", fl_divide_up(s->n, 2 * s->tile))},
+                          .block = {threads},
+                          .stages = 2,
+                          .stage_bytes = 2 * s->tile * sizeof(float),
+                          .bytes = 3.0 * sizeof(float) * (double)s->n,
+                          .flops = 2.0 * (double)s->n};
 }
 
 /* Values in [1, 2): no element can come out right by being left alone. */
@@ -41,12 +58,10 @@ static void prepare(fl_job *job, fl_state *s) {
 }
 
 static void steps(fl_run *run, fl_state *s) {
-    fl_shape shape = {.items = s->n,
-                      .grid = {fl_divide_up(s->n, (uint64_t)SAXPY_TILE * SAXPY_TILES_PER_BLOCK)},
-                      .block = {SAXPY_THREADS}};
     for (uint64_t pass = 0; pass < s->passes; pass++) {
-        FL_LAUNCH(run, saxpy, shape, .a = A, .x = fl_reads(run, s->x, FL_ELEMENT),
-                  .y = fl_updates(run, s->y, FL_ELEMENT));
+        FL_LAUNCH(run, saxpy, s->shape, .a = A, .tile = (uint32_t)s->tile,
+                  .tiles_a_block = fl_divide_up(s->n, s->tile * s->shape.grid[0]),
+                  .x = fl_reads(run, s->x, FL_ELEMENT), .y = fl_updates(run, s->y, FL_ELEMENT));
     }
 }
 

@@ -4,16 +4,14 @@
 
 #include "common/kernel.h"
 
-enum {
-    SAXPY_THREADS = 256,
-    SAXPY_TILE = SAXPY_THREADS * 4, /* floats: one float4 a thread */
-    SAXPY_TILES_PER_BLOCK = 4,
-};
+enum { SAXPY_MOST_THREADS = 1024 };
 
 typedef struct {
     const float *x;
     float *y;
+    uint64_t tiles_a_block;
     float a;
+    uint32_t tile; /* floats; a multiple of 4 */
 } saxpy_args;
 
 FL_DECLARE_KERNEL(saxpy);

@@ -12,11 +12,12 @@
 #include "encoding.h"
 #include "verify.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
 /* Constants rather than device properties, so that every device is given the same launches. */
-enum { SCORE_BLOCKS = 16384, ORDER_BLOCKS = 1536, LEAST_TILES_A_BLOCK = 2 };
+enum { SCORE_BLOCKS = 16384, ORDER_THREADS_IN_ALL = 2100 * 128, LEAST_TILES_A_BLOCK = 2 };
 
 struct fl_state {
     bn_problem problem;
@@ -26,6 +27,7 @@ struct fl_state {
     bn_graph *given; /* or NULL */
     uint64_t seed, stride;
     uint32_t nodes_a_launch;
+    fl_shape order_shape;
     fl_buffer *samples, *model, *lanes, *log_rising, *sets, *scores, *order, *tallies, *best;
 };
 
@@ -40,6 +42,10 @@ static const fl_param params[] = {
     {"launch", FL_CHOICE, "per_order", .choices = "per_order|per_node",
      .help = "one exchange with the GPU for each order, or for each node of it"},
     {"graph", FL_FILE, .help = "a DAG, as from,to rows, to score as graph_score"},
+    FL_PARAM_BLOCKS("that share one node's search of an order"),
+    FL_PARAM_THREADS(BN_MOST_ORDER_THREADS),
+    FL_PARAM_STAGES,
+    FL_PARAM_CARVEOUT,
     {0},
 };
 
@@ -71,6 +77,30 @@ static void plan_given_graph(fl_job *job, fl_state *s, const char *path) {
     }
 }
 
+/* Enough blocks to fill a GPU, but no more tiles for a block than it has threads to vet them. */
+static fl_shape order_shape(const fl_job *job, const bn_problem *problem, uint32_t nodes_a_launch) {
+    uint64_t threads = fl_count_or(job, "threads", 128);
+    uint64_t tiles = fl_divide_up(problem->set_count, 2 * threads);
+    uint64_t least = fl_divide_up(tiles, threads);
+    uint64_t most = fl_divide_up(tiles, LEAST_TILES_A_BLOCK);
+    uint64_t blocks = ORDER_THREADS_IN_ALL / threads / nodes_a_launch;
+    blocks = fl_count_or(job, "blocks", blocks < least ? least : blocks > most ? most : blocks);
+    if (blocks < least) {
+        refuse("BN: blocks is '%" PRIu64 "'; this many parent sets need at least %" PRIu64, blocks,
+               least);
+    }
+    /* Every set of up to max_parents + 1 nodes is one allowed family, in any order. */
+    uint32_t nodes = problem->data.nodes;
+    uint64_t families =
+        problem->set_count + problem->numbering.choose[problem->max_parents + 1][nodes] - 1;
+    return (fl_shape){.items = nodes_a_launch,
+                      .grid = {blocks, nodes_a_launch},
+                      .block = {threads},
+                      .stages = 2,
+                      .stage_bytes = 2 * threads * (sizeof(bn_key) + sizeof(bn_set)),
+                      .bytes = (double)(families * sizeof(bn_key) * nodes_a_launch) / nodes};
+}
+
 static void plan(fl_job *job, fl_state *s) {
     plan_problem(job, &s->problem);
     if (fl_file(job, "graph")) {
@@ -83,6 +113,7 @@ static void plan(fl_job *job, fl_state *s) {
     s->seed = fl_seed(job);
     s->stride = fl_divide_up(s->problem.set_count, 16) * 16; /* rows start on a cache line */
     s->nodes_a_launch = fl_chose(job, "launch", "per_node") ? 1 : nodes;
+    s->order_shape = order_shape(job, &s->problem, s->nodes_a_launch);
     s->chain = (bn_chain){.problem = &s->problem,
                           .orders = orders,
                           .positions = fl_allocate(job, orders, nodes),
@@ -120,7 +151,10 @@ static void score_parent_sets(fl_run *run, const fl_state *s) {
     sets_per_block = sets_per_block < BN_LANES ? sets_per_block : BN_LANES;
     fl_shape shape = {.items = sets,
                       .grid = {fl_divide_up(sets, sets_per_block), e->groups},
-                      .block = {BN_LANES}};
+                      .block = {BN_LANES},
+                      .stages = 2,
+                      .stage_bytes = BN_LANES * sizeof(uint4),
+                      .bytes = (double)(sets * s->problem.data.nodes * sizeof(bn_key))};
     FL_LAUNCH(run, bn_score, shape, .planes = fl_reads(run, s->samples, FL_FULL),
               .model = fl_reads(run, s->model, FL_FULL), .lanes = fl_reads(run, s->lanes, FL_FULL),
               .log_rising = fl_reads(run, s->log_rising, FL_FULL),
@@ -131,24 +165,12 @@ static void score_parent_sets(fl_run *run, const fl_state *s) {
               .sets_per_block = (uint32_t)sets_per_block, .number_bits = s->problem.number_bits);
 }
 
-/* Enough blocks to fill a GPU, but no more tiles for a block than it has threads to vet them. */
-static fl_shape order_shape(const fl_state *s) {
-    uint64_t tiles = fl_divide_up(s->problem.set_count, BN_ORDER_TILE);
-    uint64_t least = fl_divide_up(tiles, BN_ORDER_THREADS);
-    uint64_t most = fl_divide_up(tiles, LEAST_TILES_A_BLOCK);
-    uint64_t blocks = ORDER_BLOCKS / s->nodes_a_launch;
-    blocks = blocks < least ? least : blocks > most ? most : blocks;
-    return (fl_shape){.items = s->nodes_a_launch,
-                      .grid = {blocks, s->nodes_a_launch},
-                      .block = {BN_ORDER_THREADS}};
-}
-
 static void exchange(fl_run *run, const fl_state *s, const uint8_t *position, uint32_t first_node,
                      bn_key *keys) {
     uint32_t nodes = s->problem.data.nodes;
     memcpy(fl_host_write(run, s->order), position, nodes);
     fl_host_done(run, s->order);
-    FL_LAUNCH(run, bn_order, order_shape(s), .keys = fl_reads(run, s->scores, FL_FULL),
+    FL_LAUNCH(run, bn_order, s->order_shape, .keys = fl_reads(run, s->scores, FL_FULL),
               .sets = fl_reads(run, s->sets, FL_FULL), .position = fl_reads(run, s->order, FL_FULL),
               .tallies = fl_updates(run, s->tallies, FL_ELEMENT),
               .best = fl_writes(run, s->best, FL_ELEMENT), .stride = s->stride,

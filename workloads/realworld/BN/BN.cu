@@ -9,7 +9,6 @@
 
 namespace {
 
-constexpr uint32_t DEPTH = 4;
 constexpr uint32_t WARP = 32;
 constexpr bn_key WORST = ~bn_key{0};
 
@@ -38,7 +37,7 @@ __device__ bn_key block_minimum(bn_key key, bn_key *by_warp) {
         by_warp[threadIdx.x / WARP] = key;
     }
     __syncthreads();
-    for (uint32_t warp = 1; threadIdx.x == 0 && warp < BN_ORDER_THREADS / WARP; warp++) {
+    for (uint32_t warp = 1; threadIdx.x == 0 && warp < blockDim.x / WARP; warp++) {
         key = min(key, by_warp[warp]);
     }
     return key;
@@ -56,26 +55,27 @@ __device__ void hand_in(bn_key key, bn_tally *tally, bn_key *result) {
 } // namespace
 
 template <bool Async>
-__device__ void bn_order(fl_range items, const bn_order_args &args) {
-    __shared__ ulonglong2 keys[fl_stages<Async, DEPTH>][BN_ORDER_THREADS];
-    __shared__ ulonglong2 sets[fl_stages<Async, DEPTH>][BN_ORDER_THREADS];
+__device__ void bn_order(fl_work items, const bn_order_args &args) {
     __shared__ bool allowed[BN_MAX_NODES + 1];
-    __shared__ uint32_t live_tiles[BN_ORDER_THREADS];
+    __shared__ uint32_t live_tiles[BN_MOST_ORDER_THREADS];
     __shared__ uint32_t live_count;
-    __shared__ bn_key by_warp[BN_ORDER_THREADS / WARP];
+    __shared__ bn_key by_warp[BN_MOST_ORDER_THREADS / WARP];
     const uint32_t t = threadIdx.x;
+    const uint32_t tile_sets = 2 * blockDim.x;
+    ulonglong2 *keys = fl_shared<ulonglong2>() + t; /* a stage holds a tile's keys, then its sets */
+    ulonglong2 *sets = keys + blockDim.x;
     const uint64_t item = items.first + blockIdx.y;
     const uint64_t node = args.first_node + item;
 
     /* Tiles are dealt round the blocks, and each thread vets one of its block's. */
     const uint32_t tile = t * gridDim.x + blockIdx.x;
-    const uint64_t start = uint64_t{tile} * BN_ORDER_TILE;
+    const uint64_t start = uint64_t{tile} * tile_sets;
     bn_set common = 0;
     if (start < args.set_count) {
-        uint64_t end = min(start + BN_ORDER_TILE, args.set_count);
+        uint64_t end = min(start + tile_sets, args.set_count);
         common = common_members(args.sets[start], args.sets[end - 1]);
     }
-    for (uint32_t other = t; other < args.nodes; other += BN_ORDER_THREADS) {
+    for (uint32_t other = t; other < args.nodes; other += blockDim.x) {
         allowed[other + 1] = args.position[other] < args.position[node];
     }
     if (t == 0) {
@@ -91,13 +91,14 @@ __device__ void bn_order(fl_range items, const bn_order_args &args) {
     const uint32_t steps = live_count;
     const bn_key *row = args.keys + node * args.stride;
     auto my_pair = [&](uint64_t step) {
-        return uint64_t{live_tiles[step]} * BN_ORDER_TILE + uint64_t{t} * 2;
+        return uint64_t{live_tiles[step]} * tile_sets + uint64_t{t} * 2;
     };
-    auto tiles = fl_start_pipeline<Async, DEPTH>(steps, [&](uint64_t step, uint32_t stage) {
+    auto tiles = fl_start_pipeline<Async>(items, steps, [&](uint64_t step, uint32_t stage) {
         uint64_t pair = my_pair(step);
         if (pair < args.set_count) {
-            fl_stage<Async>(&keys[stage][t], reinterpret_cast<const ulonglong2 *>(row + pair));
-            fl_stage<Async>(&sets[stage][t],
+            fl_stage<Async>(&keys[size_t{stage} * tile_sets],
+                            reinterpret_cast<const ulonglong2 *>(row + pair));
+            fl_stage<Async>(&sets[size_t{stage} * tile_sets],
                             reinterpret_cast<const ulonglong2 *>(args.sets + pair));
         }
     });
@@ -106,8 +107,8 @@ __device__ void bn_order(fl_range items, const bn_order_args &args) {
     for (uint32_t step = 0; step < steps; step++) {
         uint32_t stage = tiles.next();
         uint64_t pair = my_pair(step);
-        ulonglong2 key = keys[stage][t];
-        ulonglong2 set = sets[stage][t];
+        ulonglong2 key = keys[size_t{stage} * tile_sets];
+        ulonglong2 set = sets[size_t{stage} * tile_sets];
         if (pair < args.set_count && key.x < best && is_allowed(set.x, allowed)) {
             best = key.x;
         }
@@ -122,4 +123,4 @@ __device__ void bn_order(fl_range items, const bn_order_args &args) {
     }
 }
 
-FL_KERNEL(bn_order, BN_ORDER_THREADS);
+FL_KERNEL(bn_order, BN_MOST_ORDER_THREADS);

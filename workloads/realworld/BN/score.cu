@@ -12,7 +12,6 @@ namespace {
 
 constexpr uint32_t CONFIGS = 16;   /* counted together */
 constexpr uint32_t MASK_QUADS = 8; /* of their masks built between two barriers */
-constexpr uint32_t DEPTH = 3;
 
 struct prior {
     const double *row; /* or null */
@@ -157,8 +156,8 @@ __device__ __forceinline__ void count_chunk(const bn_score_args &args, const con
 } // namespace
 
 template <bool Async>
-__device__ void bn_score(fl_range sets, const bn_score_args &args) {
-    __shared__ uint4 staged[fl_stages<Async, DEPTH>][BN_LANES];
+__device__ void bn_score(fl_work sets, const bn_score_args &args) {
+    auto *staged = fl_shared<uint4[BN_LANES]>(); /* by stage */
     __shared__ uint4 masks[MASK_QUADS][CONFIGS];
     __shared__ uint32_t counts[CONFIGS][BN_LANES];
     __shared__ bn_set block_sets[BN_LANES];
@@ -169,7 +168,7 @@ __device__ void bn_score(fl_range sets, const bn_score_args &args) {
 
     /* The thread's own plane goes round and round, once for each chunk of configurations. */
     uint32_t quad = 0;
-    auto plane = fl_start_pipeline<Async, DEPTH>(FL_ENDLESS, [&](uint64_t, uint32_t stage) {
+    auto plane = fl_start_pipeline<Async>(sets, FL_ENDLESS, [&](uint64_t, uint32_t stage) {
         fl_stage<Async>(&staged[stage][t],
                         &args.planes[uint64_t{quad} * args.plane_count + lane.plane]);
         quad = quad + 1 == args.quads ? 0 : quad + 1;

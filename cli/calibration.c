@@ -1,0 +1,66 @@
+#include "cli/calibration.h"
+
+#include "cli/commands.h"
+#include "cli/machine.h"
+#include "cli/process.h"
+#include "common/ceilings.h"
+#include "common/files.h"
+#include "common/json.h"
+#include "common/variant.h"
+#include "report/words.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <unistd.h>
+
+#define DEFAULT_FOLDER "results"
+#define FILE_NAME "calibration.json"
+
+exit_status command_calibrate(const options *given) {
+    if (given->names.count > 0) {
+        refuse("calibrate takes no arguments, and was given '%s'", given->names.at[0]);
+    }
+    managed_switched_off();
+    target device = target_choose(given->device);
+    const char *folder = given->out ? given->out : DEFAULT_FOLDER;
+    make_folders(folder);
+    request words = {0};
+    request_add(&words, "calibrate");
+    request_add(&words, "device=%" PRIu64, device.index);
+    json_t *ceilings =
+        json_object_get(worker_ask(device.program, &words, given->timeout), "ceilings");
+
+    printf("Ceilings of %s\n", json_member_text(device.facts, "name"));
+    for (size_t i = 0; i < CEILING_COUNT; i++) {
+        printf("  %-28s %s\n", ceiling_table[i].label, ceiling_text(ceilings, (ceiling)i).text);
+    }
+    if (device.emulated) {
+        printf("%s\n", EMULATED_WARNING);
+    }
+    json_t *stored = machine_describe(given, &device);
+    json_object_set(stored, "ceilings", ceilings);
+    json_write_file(folder, FILE_NAME, stored);
+    fflush(stdout);
+    say("stored in %s/%s", folder, FILE_NAME);
+    return EXIT_OK;
+}
+
+json_t *calibration_for(const options *given, const json_t *here) {
+    const char *path = given->calibration ? given->calibration : DEFAULT_FOLDER "/" FILE_NAME;
+    if (!given->calibration && access(path, F_OK) != 0) {
+        return NULL;
+    }
+    json_t *stored = json_read_file(path);
+    json_t *ceilings = json_object_get(stored, "ceilings");
+    if (!json_is_object(ceilings)) {
+        refuse("%s holds no ceilings; 'faultline calibrate' makes such a file", path);
+    }
+    if (machine_matches(stored, here)) {
+        return ceilings;
+    }
+    if (given->calibration) {
+        refuse("%s was measured on another GPU or processor; run 'faultline calibrate' here", path);
+    }
+    say("%s is from another GPU or processor, so it is not used", path);
+    return NULL;
+}

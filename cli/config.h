@@ -1,0 +1,10 @@
+/* Experiment files: `key = value` lines. docs/experiments.md describes them. */
+#ifndef FAULTLINE_CONFIG_H
+#define FAULTLINE_CONFIG_H
+
+#include "cli/options.h"
+
+/* Adds what --config says, if it was given, beneath what the command line says. */
+void config_apply(options *given);
+
+#endif

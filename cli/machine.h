@@ -1,0 +1,14 @@
+/* What results record about where and when they were made. */
+#ifndef FAULTLINE_MACHINE_H
+#define FAULTLINE_MACHINE_H
+
+#include "cli/options.h"
+#include "cli/target.h"
+
+/* format_version, command, commit, started, device and host. */
+json_t *machine_describe(const options *given, const target *device);
+
+/* Whether two such descriptions have the same GPU model and processor. */
+bool machine_matches(const json_t *a, const json_t *b);
+
+#endif

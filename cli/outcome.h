@@ -1,0 +1,35 @@
+/* What the workers found for one case in one variant, and its lines in the run's tables.
+ * docs/results.md defines the columns. */
+#ifndef FAULTLINE_OUTCOME_H
+#define FAULTLINE_OUTCOME_H
+
+#include "cli/cases.h"
+#include "common/figures.h"
+#include "common/variant.h"
+
+typedef enum { TABLE_SAMPLES, TABLE_ANSWERS, TABLE_BUFFERS, TABLE_SUMMARY, TABLE_COUNT } table;
+
+typedef struct {
+    const bench_case *which;
+    const variant *variant;
+    const char *device;
+    json_t *message; /* the first worker's "row", or the one that said it is not ok */
+    sample_list samples;
+    LIST(size_t) process_ends; /* how many samples there were after each worker */
+} outcome;
+
+/* Takes over `message`, a worker's "row". */
+void outcome_add(outcome *to, json_t *message);
+
+/* The median, and an interval wide enough for the differences between processes too. */
+estimate outcome_total(const outcome *of);
+
+/* With no line ending. */
+char *table_header(table which);
+
+/* `ceilings` may be NULL. */
+char *outcome_lines(const outcome *of, table which, const json_t *ceilings);
+
+void outcome_free(outcome *of);
+
+#endif

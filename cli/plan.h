@@ -1,0 +1,19 @@
+/* run.json: what a run is meant to measure, so that --resume can finish that and nothing else. */
+#ifndef FAULTLINE_PLAN_H
+#define FAULTLINE_PLAN_H
+
+#include "cli/measure.h"
+
+json_t *plan_describe(const session *s, const case_list *cases);
+
+/* Whether `folder` holds a run that can be resumed. */
+bool plan_is_stored(const char *folder);
+
+/* The options that the run in `folder` was started with. */
+options plan_stored_options(const char *folder);
+
+/* Refuses unless `wanted` is the run that `folder` holds. Notes the attempt there, and returns the
+ * stored description. */
+json_t *plan_resume(const char *folder, const json_t *wanted);
+
+#endif

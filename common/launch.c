@@ -1,0 +1,66 @@
+/* From a workload's fl_shape to cudaLaunchKernel(). */
+#include "common/run.h"
+
+#include <inttypes.h>
+
+static dim3 dimensions(const fl_kernel *kernel, const uint64_t sizes[3]) {
+    unsigned checked[3];
+    for (size_t i = 0; i < 3; i++) {
+        if (sizes[i] > INT32_MAX) {
+            fail("%s: a launch dimension of %" PRIu64 " is too large", kernel->name, sizes[i]);
+        }
+        checked[i] = sizes[i] ? (unsigned)sizes[i] : 1;
+    }
+    return (dim3){checked[0], checked[1], checked[2]};
+}
+
+typedef struct {
+    const void *function;
+    uint64_t shared_bytes;
+    int carveout;
+} configuration;
+
+/* Tells the driver only what has changed, so these calls fall in the untimed first repetition. */
+static void configure(const fl_kernel *kernel, configuration wanted) {
+    static LIST(configuration) told;
+    size_t i = 0;
+    while (i < told.count && told.at[i].function != wanted.function) {
+        i++;
+    }
+    if (i == told.count) {
+        PUSH(told, (configuration){wanted.function, 0, NO_CARVEOUT});
+    }
+    if (wanted.shared_bytes > told.at[i].shared_bytes) {
+        cudaError_t result =
+            wanted.shared_bytes > INT32_MAX
+                ? cudaErrorInvalidValue
+                : cudaFuncSetAttribute(wanted.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                       (int)wanted.shared_bytes);
+        if (result == cudaErrorInvalidValue) {
+            decline("%s would stage %s, more shared memory than a block can have on this device",
+                    kernel->name, readable_bytes((double)wanted.shared_bytes).text);
+        }
+        cuda_require(result, "cudaFuncSetAttribute", __FILE__, __LINE__);
+        told.at[i].shared_bytes = wanted.shared_bytes;
+    }
+    if (wanted.carveout != told.at[i].carveout) {
+        CUDA(cudaFuncSetAttribute, wanted.function, cudaFuncAttributePreferredSharedMemoryCarveout,
+             wanted.carveout == NO_CARVEOUT ? cudaSharedmemCarveoutDefault : wanted.carveout);
+        told.at[i].carveout = wanted.carveout;
+    }
+}
+
+void run_launch(fl_run *run, const fl_kernel *kernel, fl_shape shape, void *arguments) {
+    uint32_t stages = run->job->stages ? run->job->stages : shape.stages;
+    fl_work work = {0, shape.items, run->async && stages > 0 ? stages : 1};
+    configuration wanted = {run->async ? kernel->async : kernel->plain,
+                            work.stages * shape.stage_bytes, run->job->carveout};
+    configure(kernel, wanted);
+    void *parameters[] = {&work, arguments};
+    trace_mark(NULL, EVENT_KERNEL);
+    CUDA(cudaLaunchKernel, wanted.function, dimensions(kernel, shape.grid),
+         dimensions(kernel, shape.block), parameters, wanted.shared_bytes, NULL);
+    run->busy = run->launched = true;
+    run->kernel_bytes += shape.bytes;
+    run->kernel_flops += shape.flops;
+}

@@ -1,0 +1,23 @@
+/* The harness's own kernels. They stage nothing, so only `plain` is set. */
+#ifndef FAULTLINE_PROBES_H
+#define FAULTLINE_PROBES_H
+
+#include "common/kernel.h"
+
+#include <vector_types.h>
+
+enum { PROBE_THREADS = 256, PROBE_CHAINS = 8, PROBE_UNROLL = 32 };
+
+/* Every thread works on the element with its own number. */
+typedef struct {
+    float4 *a;
+    const float4 *b, *c;
+    uint32_t rounds;
+} probe_arguments;
+
+FL_DECLARE_KERNEL(idle);       /* nothing, and takes no arguments */
+FL_DECLARE_KERNEL(scramble);   /* a = values that no memory system can compress */
+FL_DECLARE_KERNEL(triad);      /* a = b + 3 c */
+FL_DECLARE_KERNEL(arithmetic); /* rounds * PROBE_UNROLL * PROBE_CHAINS multiply-adds */
+
+#endif

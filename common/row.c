@@ -1,0 +1,124 @@
+#include "common/row.h"
+
+#include "common/channel.h"
+#include "common/json.h"
+#include "trace/attribution.h"
+#include "trace/chrome.h"
+#include "trace/clock.h"
+#include "trace/collector.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+void row_add(row *to, const figures *sample, trace *traced) {
+    PUSH(to->samples, *sample);
+    double median = figures_total(&to->samples).value;
+    if (fabs(sample->of[TOTAL_MS] - median) <=
+        fabs(to->samples.at[to->shown_index].of[TOTAL_MS] - median)) {
+        free(to->shown.events.at);
+        to->shown = *traced;
+        to->shown_index = to->samples.count - 1;
+    } else {
+        free(traced->events.at);
+    }
+}
+
+void row_discount_latest(row *of, uint64_t late_records) {
+    static const figure counted[] = {H2D_BYTES,         D2H_BYTES,     GPU_FAULTS,
+                                     CPU_FAULTS,        EVICTED_BYTES, THRASHING_EVENTS,
+                                     THROTTLING_EVENTS, REMOTE_MAPS};
+    figures *sample = &of->samples.at[of->samples.count - 1];
+    sample->of[DROPPED_RECORDS] += (double)late_records;
+    for (size_t i = 0; i < COUNT_OF(counted); i++) {
+        sample->of[counted[i]] = NAN;
+    }
+    for (size_t part = 0; part < PART_COUNT; part++) {
+        sample->of[FIRST_PART + part] = NAN;
+    }
+}
+
+static void send(row *finished, const char *status, json_t *message) {
+    json_object_set_new(message, "variant", json_string(finished->variant->name));
+    json_object_set_new(message, "status", json_string(status));
+    channel_send("row", message);
+    finished->sent = true;
+    free(finished->samples.at);
+    free(finished->shown.events.at);
+}
+
+void row_send_unmeasured(row *finished, const char *status, const char *reason) {
+    send(finished, status, json_pack("{so}", "reason", json_from_text(reason)));
+}
+
+static json_t *missing_records(const row *finished) {
+    char *missing = NULL;
+    if (collector_missing()) {
+        append(&missing, "; ", collector_missing());
+    }
+    if (collector_records(EVENT_CALL, ELSEWHERE) && !managed_allowed(finished->run.device)) {
+        append(&missing, "; ", "faults and migrations not recorded: MANAGED=0");
+    }
+    json_t *text = json_from_text(missing);
+    free(missing);
+    return text;
+}
+
+static json_t *write_trace(const row *finished, const char *folder) {
+    const char *workload = finished->run.job->workload->name;
+    const char *device = finished->run.device->properties.name;
+    char *params = params_describe(finished->run.job);
+    json_t *about = json_pack(
+        "{ss ss so so ss sI sI sI so}", "workload", workload, "variant", finished->variant->name,
+        "params", json_from_text(params), "device", json_from_text(device), "clock", clock_source(),
+        "rep", (json_int_t)finished->shown_index + 1, "dropped_records",
+        (json_int_t)finished->shown.dropped, "invalid_records", (json_int_t)finished->shown.invalid,
+        "missing", missing_records(finished));
+    char *title = format("%s %s (%s)", workload, finished->variant->name, device);
+    json_t *name = json_sprintf("%s.trace.json", finished->variant->name);
+    output_file file = output_open(folder, json_string_value(name));
+    chrome_write(file.stream, &finished->shown, title, about);
+    output_close(&file);
+    json_decref(about);
+    free(title);
+    free(params);
+    return name;
+}
+
+/* A buffer's share of a figure is known only where the figure itself is. */
+static json_t *share_of(const row *finished, figure which, uint64_t share) {
+    bool known = !isnan(finished->samples.at[finished->shown_index].of[which]);
+    return known ? json_integer((json_int_t)share) : json_null();
+}
+
+static json_t *buffers_json(const row *finished) {
+    json_t *buffers = json_array();
+    for (size_t i = 0; i < finished->run.job->buffers.count; i++) {
+        const fl_buffer *buffer = finished->run.job->buffers.at[i];
+        buffer_traffic traffic = attribute_buffer(&finished->shown.events, buffer->name);
+        json_array_append_new(
+            buffers, json_pack("{so sI so so so so so}", "buffer", json_from_text(buffer->name),
+                               "bytes", (json_int_t)buffer->bytes, "h2d_bytes",
+                               share_of(finished, H2D_BYTES, traffic.h2d_bytes), "d2h_bytes",
+                               share_of(finished, D2H_BYTES, traffic.d2h_bytes), "gpu_faults",
+                               share_of(finished, GPU_FAULTS, traffic.gpu_faults), "cpu_faults",
+                               share_of(finished, CPU_FAULTS, traffic.cpu_faults), "repeated_bytes",
+                               share_of(finished, TRANSFER_ONLY_MS, traffic.repeated_bytes)));
+    }
+    return buffers;
+}
+
+void row_send_measured(row *finished, const char *folder) {
+    json_t *samples = json_array();
+    for (size_t i = 0; i < finished->samples.count; i++) {
+        json_array_append_new(samples, figures_to_json(&finished->samples.at[i]));
+    }
+    const char *partial = finished->run.job->checked.partial;
+    json_t *message =
+        json_pack("{so so* so so}", "samples", samples, "answers", finished->answers, "check",
+                  json_from_text(partial ? partial : "full"), "missing", missing_records(finished));
+    if (folder) {
+        json_object_set_new(message, "trace", write_trace(finished, folder));
+        json_object_set_new(message, "buffers", buffers_json(finished));
+    }
+    send(finished, "ok", message);
+}

@@ -1,0 +1,28 @@
+/* One variant's results in a worker, and the "row" message that carries them. */
+#ifndef FAULTLINE_ROW_H
+#define FAULTLINE_ROW_H
+
+#include "common/run.h"
+
+typedef struct {
+    const variant *variant;
+    fl_run run;
+    bool sent;
+    sample_list samples;
+    json_t *answers;
+    trace shown; /* of the repetition nearest the median so far */
+    size_t shown_index;
+} row;
+
+/* Takes over the trace. */
+void row_add(row *to, const figures *sample, trace *traced);
+
+/* Records came too late for the row's latest sample, so its counts are too low: voids them. */
+void row_discount_latest(row *of, uint64_t late_records);
+
+void row_send_unmeasured(row *finished, const char *status, const char *reason);
+
+/* With a `folder`, the trace is written there. */
+void row_send_measured(row *finished, const char *folder);
+
+#endif

@@ -1,0 +1,97 @@
+# shellcheck shell=bash
+# The report and `compare`, on runs whose times are made up so that the right verdict is known.
+
+# made_up DIR GPU "WORKLOAD VARIANT MILLISECONDS [STATUS]"...: 8 processes of 5 samples, within 0.4%.
+made_up() {
+    local folder=$1 row workload variant time status
+    mkdir "$folder"
+    echo "{\"format_version\": 1, \"seed\": 1, \"device\": {\"name\": \"$2\"}}" >"$folder/run.json"
+    echo workload,variant | tee "$folder/answers.csv" >"$folder/buffers.csv"
+    echo workload,variant,size,params,status,total_ms,host_ms,transfer_only_ms >"$folder/summary.csv"
+    echo workload,variant,size,params,process,total_ms >"$folder/samples.csv"
+    for row in "${@:3}"; do
+        read -r workload variant time status <<<"$row"
+        awk -v key="$workload,$variant,large,n=1" -v time="$time" -v status="${status:-ok}" \
+            -v folder="$folder" -v seed="$(cksum <<<"$folder$row" | cut -c1-6)" 'BEGIN {
+            srand(seed)
+            print key "," status "," time ",1," time - 1 >>(folder "/summary.csv")
+            for (i = 0; i < 40; i++)
+                print key "," int(i / 5) + 1 "," time * (0.996 + 0.008 * rand()) >>(folder "/samples.csv")
+        }'
+    done
+}
+
+test_the_winner_the_margin_and_the_reason() {
+    with_figures
+    made_up out G1 "a standard 10" "a uvm 20" "a async 5" "b standard 8" "b uvm 64" "b async 8.0001"
+    exits 0 "$FAULTLINE" report out
+    has stdout "async leads standard by 2.000x ("
+    has stdout "clear; transfer only takes 4.000 ms, against 9.000 ms in standard"
+    has stdout "standard leads async by 1.000x ("
+    has stdout "): too close to call"
+    has out/index.html "too close to call"
+    local mean=("workload=geometric mean" variant=uvm)
+    same "$(column out/speedups.csv speedup "${mean[@]}")" 0.250000
+    holds "$(column out/speedups.csv speedup_ci_low "${mean[@]}") > 0.248"
+    holds "$(column out/speedups.csv speedup_ci_high "${mean[@]}") < 0.252"
+    has out/speedups.svg "geometric mean"
+}
+
+test_nothing_is_ranked_or_compared_from_emulated_times() {
+    run 0 saxpy --reps 6
+    lacks stdout leads
+    lacks out/index.html fastest
+    [[ ! -e out/speedups.csv && ! -e out/speedups.gp ]]
+    made_up real G1 "saxpy standard 1"
+    exits 2 "$FAULTLINE" compare real out
+    has stderr "out was run on the emulated device"
+}
+
+test_every_kind_of_figure_in_every_form_and_one_page() {
+    with_figures
+    FAULTLINE_EMULATOR=pose_as_gpu=1 MANAGED=1 run 0 saxpy --size tiny --reps 2 --set passes=1,2
+    local figure case=saxpy/tiny_passes-2
+    for figure in speedups saxpy/curve1 $case/{breakdown,timelines,faults,distribution}; do
+        has out/$figure.svg "</svg>"
+        has out/$figure.pdf %PDF
+        has out/$figure.png PNG
+    done
+    has out/saxpy/curve1.svg "saxpy against passes"
+    has out/$case/faults.svg "y, 0 to 512.0 KiB"
+    same "$(grep -o '<img' out/index.html | wc -l)" 10
+    same "$(grep -o 'src="data:' out/index.html | wc -l)" 10
+    lacks stderr warning
+}
+
+test_a_crowded_timeline_stays_small() {
+    with_figures
+    run 0 saxpy --variant standard --set n=4 --set threads=32 --set passes=30000
+    same "$(cell standard kernels) $(cell standard dropped_records)" "30000 0"
+    has out/saxpy/timelines.svg "in crowded lanes"
+    holds "$(wc -l <out/saxpy/timelines.dat) < 4000"
+}
+
+verdict() { awk -v workload="$1" 'NF > 4 && $(NF - 3) == workload { print $1 }' stdout; }
+
+test_compare_gives_each_row_a_verdict() {
+    made_up A G1 "p standard 10" "q standard 10" "r standard 10" "s standard 10" "t standard 10" "u standard 1"
+    made_up B G2 "v standard 1" "s standard 10.25" "r standard 9" "q standard 10.5" "p standard 10.01" \
+        "t standard 1 wrong"
+    exits 1 "$FAULTLINE" compare A B
+    same "$(verdict p) $(verdict q) $(verdict r) $(verdict s) $(verdict t)" "same slower faster unclear broken"
+    has stdout "only in A: u standard"
+    has stdout "only in B: v standard"
+    has stdout 'the GPU differs: "G1" in A, "G2" in B'
+}
+
+test_compares_exit_status() {
+    made_up A G1 "p standard 10" "q standard 10"
+    made_up B G1 "p standard 5"
+    made_up C G1 "z standard 5"
+    exits 0 "$FAULTLINE" compare A B
+    lacks stdout differs
+    exits 1 "$FAULTLINE" compare B A
+    exits 2 "$FAULTLINE" compare A C
+    exits 2 "$FAULTLINE" compare A B --figure speed
+    exits 2 "$FAULTLINE" compare A
+}

@@ -1,0 +1,99 @@
+# shellcheck shell=bash
+# Whatever stops a run, its finished rows are intact and --resume does the rest.
+
+OPTIONS=(planted --device emulated --variant "standard,async" --set "bug=none,async_hangs_on_cue" --out out)
+
+planted_command() {
+    FAULTLINE=$BUILD/tests/faultline
+    export FAULTLINE_CONFIGS=$ROOT/configs
+}
+
+statuses() { column out/summary.csv status | xargs; }
+
+# Leaves a run, whose id is $running, hanging in its second case.
+start_hanging() {
+    planted_command
+    set -m # or a background command would ignore SIGINT
+    PLANTED_HANG=1 "$FAULTLINE" run "${OPTIONS[@]}" 2>log &
+    running=$!
+    local tries=0
+    until grep -qF '[2/2]' log; do
+        ((tries++ < 600)) || fail "the run never reached its second case"
+        sleep 0.05
+    done
+}
+
+resumes_intact() {
+    cp out/samples.csv samples.before
+    cp out/summary.csv summary.before
+    touch out/summary.csv.123.part
+    exits 0 "$FAULTLINE" run "$@" --resume
+    same "$(statuses)" "ok ok ok ok"
+    same "$(wc -l <out/samples.csv) $(wc -l <out/buffers.csv)" "5 9"
+    same "$(grep ,ok, summary.before | grep -cvxFf out/summary.csv)" 0
+    same "$(grep -cvxFf out/samples.csv samples.before)" 0
+    same "$(find out -name '*.part')" ""
+}
+
+test_after_ctrl_c() {
+    start_hanging
+    kill -INT -- -$running
+    exits 130 wait $running
+    has log "--resume does the rest"
+    same "$(statuses)" "ok ok"
+    exits 1 "$FAULTLINE" report out # no gnuplot here
+    has out/index.html "it has 2 of its 4 rows"
+    resumes_intact --out out
+}
+
+test_after_kill_9() {
+    start_hanging
+    exits 2 "$FAULTLINE" run "${OPTIONS[@]}" --resume
+    has stderr "in use by another run"
+    kill -KILL $running
+    exits 137 wait $running
+    same "$(statuses)" "ok ok"
+    resumes_intact "${OPTIONS[@]}"
+}
+
+test_after_a_hang() {
+    planted_command
+    PLANTED_HANG=1 exits 1 "$FAULTLINE" run "${OPTIONS[@]}" --timeout 2
+    same "$(statuses)" "ok ok ok timeout"
+    resumes_intact --out out
+}
+
+test_after_a_full_disk() {
+    local options=(saxpy --device emulated --no-trace --reps 40 --set "n=1,2,3,4" --variant standard --out out)
+    exits 1 bash -c 'ulimit -f 12 && exec "$@"' bash "$FAULTLINE" run "${options[@]}"
+    has stderr "cannot write out/samples.csv"
+    cp out/summary.csv before
+    holds "$(grep -c ,ok, before) >= 1 && $(grep -c ,ok, before) < 4"
+    exits 0 "$FAULTLINE" run --resume --out out
+    same "$(statuses) $(wc -l <out/samples.csv)" "ok ok ok ok 161"
+    same "$(grep -cvxFf out/summary.csv before)" 0
+}
+
+test_lines_of_a_row_that_never_reached_the_summary_are_replaced() {
+    run 0 saxpy --variant standard,uvm --reps 2
+    sed -i '$d' out/summary.csv
+    exits 0 "$FAULTLINE" run --resume --out out
+    same "$(statuses) $(wc -l <out/samples.csv) $(wc -l <out/answers.csv)" "ok ok 5 3"
+}
+
+test_only_the_same_run_can_be_resumed() {
+    printf 'a,b\n0,0\n1,1\n' >data.csv
+    local options=(BN --device emulated --variant standard --input data.csv --set iterations=1)
+    exits 0 "$FAULTLINE" run "${options[@]}"
+    cp results/latest/summary.csv before
+    exits 0 "$FAULTLINE" run --resume
+    exits 2 "$FAULTLINE" run "${options[@]}" --seed 2 --resume
+    has stderr "its 'seed'"
+    exits 2 "$FAULTLINE" run --resume --seed 2
+    echo 0,1 >>data.csv
+    exits 2 "$FAULTLINE" run --resume
+    has stderr "its 'cases'"
+    cmp before results/latest/summary.csv
+    exits 2 "$FAULTLINE" run --resume --out absent
+    exits 0 "$FAULTLINE" run "${options[@]}" --resume --out fresh
+}

@@ -1,0 +1,117 @@
+#include "trace/attribution.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum { COMPUTING, TRANSFERRING, ALLOCATING, WAITING, IRRELEVANT } activity;
+
+/* Where something begins or ends, on a line of time or of addresses. */
+typedef struct {
+    uint64_t at;
+    activity what;
+    int change;
+} edge;
+
+typedef LIST(edge) edge_list;
+
+static int by_position(const void *left, const void *right) {
+    uint64_t a = ((const edge *)left)->at;
+    uint64_t b = ((const edge *)right)->at;
+    return (a > b) - (a < b);
+}
+
+static void add_interval(edge_list *edges, uint64_t from, uint64_t to, activity what) {
+    if (from < to) {
+        PUSH(*edges, (edge){from, what, +1});
+        PUSH(*edges, (edge){to, what, -1});
+    }
+}
+
+static void sort_edges(edge_list *edges) {
+    if (edges->count > 0) {
+        qsort(edges->at, edges->count, sizeof(edge), by_position);
+    }
+}
+
+static activity activity_of(const trace_event *event) {
+    switch (event->kind) {
+    case EVENT_KERNEL:
+    case EVENT_MEMSET:
+        return COMPUTING;
+    case EVENT_COPY:
+    case EVENT_MIGRATION:
+        return TRANSFERRING;
+    case EVENT_CALL:
+    case EVENT_GPU_FAULT:
+    case EVENT_THROTTLING:
+        return WAITING;
+    case EVENT_PHASE:
+        return strcmp(event->name, PHASE_ALLOCATE) == 0 || strcmp(event->name, PHASE_FREE) == 0
+                   ? ALLOCATING
+                   : IRRELEVANT;
+    default:
+        return IRRELEVANT;
+    }
+}
+
+static figure part_during(const int64_t *open) {
+    if (open[COMPUTING] > 0) {
+        return open[TRANSFERRING] > 0 ? OVERLAP_MS : KERNEL_ONLY_MS;
+    }
+    if (open[TRANSFERRING] > 0) {
+        return TRANSFER_ONLY_MS;
+    }
+    return open[ALLOCATING] > 0 ? ALLOCATION_MS : open[WAITING] > 0 ? WAITING_MS : HOST_MS;
+}
+
+time_parts attribute_time(const event_list *events, uint64_t start, uint64_t end) {
+    edge_list edges = {0};
+    add_interval(&edges, start, end, IRRELEVANT);
+    for (size_t i = 0; i < events->count; i++) {
+        const trace_event *event = &events->at[i];
+        add_interval(&edges, event->start > start ? event->start : start,
+                     event->end < end ? event->end : end, activity_of(event));
+    }
+    sort_edges(&edges);
+    time_parts parts = {{0}};
+    int64_t open[IRRELEVANT + 1] = {0};
+    for (size_t i = 0; i + 1 < edges.count; i++) {
+        open[edges.at[i].what] += edges.at[i].change;
+        parts.ns[part_during(open) - FIRST_PART] += edges.at[i + 1].at - edges.at[i].at;
+    }
+    free(edges.at);
+    return parts;
+}
+
+/* What the intervals cover beyond covering it once. */
+static uint64_t excess_cover(edge_list *edges) {
+    sort_edges(edges);
+    uint64_t excess = 0;
+    int64_t depth = 0;
+    for (size_t i = 0; i + 1 < edges->count; i++) {
+        depth += edges->at[i].change;
+        excess += depth > 1 ? (uint64_t)(depth - 1) * (edges->at[i + 1].at - edges->at[i].at) : 0;
+    }
+    free(edges->at);
+    return excess;
+}
+
+buffer_traffic attribute_buffer(const event_list *events, const char *buffer) {
+    buffer_traffic traffic = {0};
+    edge_list moved[TO_HOST + 1] = {{0}};
+    for (size_t i = 0; i < events->count; i++) {
+        const trace_event *event = &events->at[i];
+        if (event->buffer != buffer) {
+            continue;
+        }
+        if (event->way != ELSEWHERE) {
+            *(event->way == TO_DEVICE ? &traffic.h2d_bytes : &traffic.d2h_bytes) += event->amount;
+            add_interval(&moved[event->way], event->offset, event->offset + event->amount,
+                         TRANSFERRING);
+        }
+        traffic.gpu_faults += event->kind == EVENT_GPU_FAULT ? event->amount : 0;
+        traffic.cpu_faults += event->kind == EVENT_CPU_FAULT;
+    }
+    traffic.repeated_bytes = excess_cover(&moved[TO_DEVICE]) + excess_cover(&moved[TO_HOST]);
+    return traffic;
+}

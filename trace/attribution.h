@@ -1,0 +1,24 @@
+/* Where a repetition's time went, and what happened to each buffer. */
+#ifndef FAULTLINE_ATTRIBUTION_H
+#define FAULTLINE_ATTRIBUTION_H
+
+#include "common/figures.h"
+#include "trace/event.h"
+
+typedef struct {
+    uint64_t ns[PART_COUNT]; /* by figure, less FIRST_PART */
+} time_parts;
+
+/* Gives every nanosecond from `start` to `end` to exactly one part. The device comes first: a
+ * kernel, a transfer, or both. While it has neither, the host is allocating or freeing; or waiting,
+ * in a CUDA call or for a fault to be served; or working. */
+time_parts attribute_time(const event_list *events, uint64_t start, uint64_t end);
+
+typedef struct {
+    uint64_t h2d_bytes, d2h_bytes, gpu_faults, cpu_faults;
+    uint64_t repeated_bytes; /* that crossed again in a direction they had already crossed in */
+} buffer_traffic;
+
+buffer_traffic attribute_buffer(const event_list *events, const char *buffer);
+
+#endif
