@@ -32,7 +32,7 @@ exit_status command_calibrate(const options *given) {
 
     printf("Ceilings of %s\n", json_member_text(device.facts, "name"));
     for (size_t i = 0; i < CEILING_COUNT; i++) {
-        printf("  %-28s %s\n", ceiling_table[i].label, ceiling_text(ceilings, (ceiling)i).text);
+        printf("  %-33s %s\n", ceiling_table[i].label, ceiling_text(ceilings, (ceiling)i).text);
     }
     if (device.emulated) {
         printf("%s\n", EMULATED_WARNING);

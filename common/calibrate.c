@@ -72,6 +72,12 @@ static void empty_launches(bench *b) {
     }
 }
 
+static void queued_launches(bench *b) {
+    for (uint32_t i = 0; i < b->launches; i++) {
+        device_launch_idle();
+    }
+}
+
 static void upload(bench *b) {
     CUDA(cudaMemcpyAsync, b->arrays[0], b->host[0], b->link_bytes, cudaMemcpyHostToDevice,
          b->streams[0]);
@@ -164,6 +170,7 @@ static void measure_device(bench *b) {
         2 * threads * b->rounds * PROBE_UNROLL * PROBE_CHAINS / median_ns(b, multiply_adds);
     b->found[CEILING_DEVICE_MEMORY] = 3.0 * TRIADS * (double)b->array_bytes / median_ns(b, triads);
     b->found[CEILING_LAUNCH] = median_ns(b, empty_launches) / b->launches / 1e3;
+    b->found[CEILING_QUEUED_LAUNCH] = median_ns(b, queued_launches) / b->launches / 1e3;
 }
 
 json_t *calibrate_device(int index) {

@@ -18,6 +18,7 @@ const ceiling_facts ceiling_table[CEILING_COUNT] = {
     [CEILING_PREFETCH_H2D] = {"prefetch_h2d_gb_s", "prefetch to device", "GB/s"},
     [CEILING_PREFETCH_D2H] = {"prefetch_d2h_gb_s", "prefetch to host", "GB/s"},
     [CEILING_LAUNCH] = {"launch_us", "empty launch and wait", "us"},
+    [CEILING_QUEUED_LAUNCH] = {"queued_launch_us", "empty launch, in a queue of them", "us"},
     [CEILING_FP32] = {"fp32_gflop_s", "fp32 multiply-add", "GFLOP/s"},
 };
 
@@ -35,6 +36,10 @@ static double least_ms(const json_t *ceilings, ceiling which, double amount) {
     return amount / json_member_number(ceilings, ceiling_table[which].key) / 1e6;
 }
 
+static double launches_ms(const json_t *ceilings, ceiling which, double count) {
+    return count * json_member_number(ceilings, ceiling_table[which].key) / 1e3;
+}
+
 binding ceiling_binding(const json_t *ceilings, const char *policy, const figures *row) {
     struct {
         const char *name;
@@ -43,9 +48,8 @@ binding ceiling_binding(const json_t *ceilings, const char *policy, const figure
         {NULL, NAN},
         {"device memory", least_ms(ceilings, CEILING_DEVICE_MEMORY, row->of[KERNEL_BYTES])},
         {"fp32 arithmetic", least_ms(ceilings, CEILING_FP32, row->of[KERNEL_FLOPS])},
-        {"launch latency", row->of[ROUND_TRIPS] *
-                               json_member_number(ceilings, ceiling_table[CEILING_LAUNCH].key) /
-                               1e3},
+        {"launch latency", launches_ms(ceilings, CEILING_LAUNCH, row->of[ROUND_TRIPS])},
+        {"launch rate", launches_ms(ceilings, CEILING_QUEUED_LAUNCH, row->of[KERNELS])},
     };
     for (size_t i = 0; i < COUNT_OF(links); i++) {
         if (strcmp(links[i].policy, policy) == 0) {

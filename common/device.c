@@ -114,8 +114,12 @@ uint64_t device_free_bytes(void) {
     return free_bytes;
 }
 
-void device_wake(void) {
+void device_launch_idle(void) {
     dim3 one = {1, 1, 1};
     CUDA(cudaLaunchKernel, idle_kernel.plain, one, one, NULL, 0, NULL);
+}
+
+void device_wake(void) {
+    device_launch_idle();
     CUDA(cudaStreamSynchronize, NULL);
 }

@@ -32,6 +32,8 @@ int device_in_use(void);
 
 uint64_t device_free_bytes(void);
 
+void device_launch_idle(void);
+
 /* Launches an empty kernel and waits. The first launch after a CUPTI flush is slow. */
 void device_wake(void);
 

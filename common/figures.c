@@ -35,6 +35,8 @@ const figure_facts figure_table[FIGURE_COUNT] = {
     [MEMORY_CLOCK_MHZ] = {"memory_clock_mhz", BY_LOWER_MEDIAN},
     [OTHER_PROCESSES] = {"other_processes", BY_MOST},
     [THROTTLE_REASONS] = {"throttle_reasons", BY_ANY_BIT},
+    [CONTROL_LAUNCH_MS] = {"control_launch_ms", BY_MEDIAN},
+    [CONTROL_MEMORY_MS] = {"control_memory_ms", BY_MEDIAN},
 };
 
 figures figures_unmeasured(void) {

@@ -40,6 +40,9 @@ typedef enum {
     MEMORY_CLOCK_MHZ,
     OTHER_PROCESSES,
     THROTTLE_REASONS,
+    /* Fixed tasks, timed after each repetition: how fast the machine itself was just then. */
+    CONTROL_LAUNCH_MS,
+    CONTROL_MEMORY_MS,
     FIGURE_COUNT
 } figure;
 

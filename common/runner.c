@@ -3,6 +3,7 @@
 #include "common/runner.h"
 
 #include "common/channel.h"
+#include "common/control.h"
 #include "common/monitor.h"
 #include "common/random.h"
 #include "common/row.h"
@@ -54,6 +55,7 @@ static void repeat(runner *r, row *next, round_kind round) {
     figures sample =
         run_repetition(&next->run, round == ROUND_POISONED ? REPEAT_POISONED : kind, &traced);
     monitor_read(&sample);
+    control_measure(&sample);
     trace_measure(&traced, next->variant->managed, &sample);
     note_late_records(r, traced.late);
 
