@@ -15,6 +15,7 @@ enum { MOST_CASES = 100000, LONGEST_FOLDER = 120, LEAST_PLAN_SECONDS = 60 };
 typedef struct {
     const char *key;
     string_list values;
+    bool is_file;
 } axis;
 
 typedef LIST(axis) axis_list;
@@ -103,7 +104,8 @@ static axis_list axes_for(const json_t *workload, string_list settings) {
         if (param && !replaced) {
             axis next = {.key = json_member_text(param, "name")};
             PUSH(next.values, strchr(settings.at[i], '=') + 1);
-            if (!json_is_true(json_object_get(param, "file"))) {
+            next.is_file = json_is_true(json_object_get(param, "file"));
+            if (!next.is_file) {
                 next.values = split_commas(next.values, next.key);
             }
             PUSH(axes, next);
@@ -133,6 +135,9 @@ static bench_case combine(bench_case base, axis_list axes, uint64_t index, uint6
     for (size_t i = 0; i < sized.count; i++) {
         PUSH(base.settings, sized.at[i]);
     }
+    for (size_t i = 0; i < base.inputs.count; i++) {
+        PUSH(base.files, base.inputs.at[i]);
+    }
     base.folder = format("%s", base.size);
     for (size_t i = 0; i < axes.count; i++) {
         const axis *a = &axes.at[i];
@@ -140,6 +145,9 @@ static bench_case combine(bench_case base, axis_list axes, uint64_t index, uint6
         char *setting =
             format("%s=%s", a->key, a->values.at[index / combinations % a->values.count]);
         PUSH(base.settings, setting);
+        if (a->is_file) {
+            PUSH(base.files, a->values.at[0]);
+        }
         if (a->values.count > 1) {
             append(&base.folder, "_", setting);
         }

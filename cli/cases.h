@@ -9,6 +9,7 @@
 typedef struct {
     const char *workload, *size;
     string_list settings, inputs;
+    string_list files;  /* the inputs, and the files that parameters name */
     const char *params; /* as the worker resolved them */
     char *folder;       /* within the run's */
 } bench_case;

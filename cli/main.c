@@ -51,6 +51,7 @@ static void print_usage(FILE *out) {
 
 int main(int argc, char **argv) {
     signal(SIGXFSZ, SIG_IGN); /* a file-size limit is then an ordinary write error */
+    signal(SIGPIPE, SIG_IGN); /* a pager that quits early must not cost the report */
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_REFUSED;

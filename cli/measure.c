@@ -15,7 +15,8 @@ enum {
     BUDGET_SHARES = 20,  /* a worker's timed rounds get one */
     LEAST_PROCESSES = 5, /* where the budget allows */
     LEAST_LATER_REPS = 3,
-    MOST_REPS = 50,
+    MOST_REPS = 10000,
+    MOST_REPS_AMONG_MANY = 50, /* beyond which another process tells more */
 };
 
 typedef struct {
@@ -33,7 +34,7 @@ sampling sampling_chosen(const options *given, const target *device) {
                     .budget = given->budget > 0 ? given->budget : DEFAULT_BUDGET_SECONDS};
     how.processes = given->processes != NOT_GIVEN ? given->processes : how.reps > 0;
     if (given->warm && how.warm_ups == 0) {
-        how.warm_ups = 1; /* something has to allocate the buffers */
+        how.warm_ups = 1; /* poisoning leaves managed pages where no ordinary repetition does */
     }
     return how;
 }
@@ -76,7 +77,10 @@ static worker start_worker(const measurement *m) {
     request_add(&words, "process=%" PRIu64, m->process);
     request_add(&words, "warm_ups=%" PRIu64, how->warm_ups);
     request_add(&words, "least_reps=%" PRIu64, how->reps ? how->reps : least);
-    request_add(&words, "most_reps=%" PRIu64, how->reps ? how->reps : MOST_REPS);
+    request_add(&words, "most_reps=%" PRIu64,
+                how->reps        ? how->reps
+                : how->processes ? MOST_REPS
+                                 : MOST_REPS_AMONG_MANY);
     request_add(&words, "budget_ms=%.0f", 1000 * how->budget / shares);
     request_add(&words, "traced=%d", !s->given->no_trace);
     request_add(&words, "warm=%d", s->given->warm);

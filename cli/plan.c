@@ -31,13 +31,16 @@ json_t *plan_describe(const session *s, const case_list *cases) {
         json_array_append_new(
             listed, json_pack("{so ss ss so so}", "workload", json_from_text(c->workload), "size",
                               c->size, "params", c->params, "folder", json_from_text(c->folder),
-                              "input_hash", fingerprint(c->inputs)));
+                              "input_hash", fingerprint(c->files)));
     }
     json_t *names = json_array();
     for (size_t i = 0; i < s->tables.rows.count / cases->count; i++) {
         json_array_append_new(names, json_string(s->tables.rows.at[i].variant->name));
     }
     json_t *run = machine_describe(s->given, &s->device);
+    char *directory = get_current_dir_name();
+    json_object_set_new(run, "directory", json_from_text(directory));
+    free(directory);
     json_object_update_new(
         run, json_pack("{sI sb sb sb ss s{sI sI sI sf} so so}", "seed", (json_int_t)s->given->seed,
                        "traced", !s->given->no_trace, "warm", s->given->warm,
@@ -56,7 +59,9 @@ bool plan_is_stored(const char *folder) {
 }
 
 options plan_stored_options(const char *folder) {
-    const json_t *typed = json_object_get(results_description(folder), "command");
+    const json_t *run = results_description(folder);
+    const json_t *typed = json_object_get(run, "command");
+    (void)!chdir(json_member_text(run, "directory"));
     if (json_array_size(typed) < 2) {
         refuse("%s/run.json does not say what command was run", folder);
     }

@@ -84,10 +84,10 @@ static void open_tables(session *s, const case_list *cases, const char *resumed)
     tables_write(&s->tables);
 }
 
+static char *farewell;
+
 static void on_interrupt(int number) {
-    static const char message[] =
-        "\nfaultline: interrupted; the finished rows are kept, and --resume does the rest\n";
-    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    (void)!write(STDERR_FILENO, farewell, strlen(farewell));
     signal(number, SIG_DFL);
     raise(number);
 }
@@ -106,6 +106,9 @@ static void measure_pending(session *s, size_t case_count) {
     for (size_t i = 0; i < case_count; i++) {
         pending += count_in_state(&s->tables.rows.at[i * each], each, ROW_PENDING) > 0;
     }
+    if (pending == 0) {
+        say("%s is already complete", s->tables.folder);
+    }
     progress_start(pending, s->how.reps ? 0 : s->how.budget);
     for (size_t i = 0; i < case_count; i++) {
         table_row *rows = &s->tables.rows.at[i * each];
@@ -116,26 +119,39 @@ static void measure_pending(session *s, size_t case_count) {
     }
 }
 
+/* Completes the options. Returns the folder of the run to finish, or NULL for a new run. */
+static const char *settle_options(options *chosen) {
+    bool bare_resume = chosen->resume && chosen->names.count == 0 && !chosen->config;
+    config_apply(chosen);
+    const char *named = chosen->out ? chosen->out : LATEST_RUN;
+    const char *folder = chosen->resume && plan_is_stored(named) ? realpath(named, NULL) : NULL;
+    if (!bare_resume) {
+        return folder;
+    }
+    if (!folder) {
+        refuse("there is no run in %s to resume", named);
+    }
+    if (!options_only_resume()) {
+        refuse("--resume with no workload repeats the first command, so it takes only --out and "
+               "--timeout");
+    }
+    double timeout = chosen->timeout;
+    *chosen = plan_stored_options(folder);
+    chosen->timeout = timeout > chosen->timeout ? timeout : chosen->timeout;
+    config_apply(chosen);
+    return folder;
+}
+
 exit_status command_run(const options *given) {
     static options chosen;
     static session s = {.given = &chosen};
-    const char *folder = given->out ? given->out : LATEST_RUN;
-    bool resuming = given->resume && plan_is_stored(folder);
     chosen = *given;
-    if (given->resume && given->names.count == 0 && !given->config) {
-        if (!resuming) {
-            refuse("there is no run in %s to resume", folder);
-        }
-        if (!options_only_resume()) {
-            refuse("--resume with no workload repeats the first command, so it takes only --out "
-                   "and --timeout");
-        }
-        chosen = plan_stored_options(folder);
-        chosen.timeout = given->timeout > chosen.timeout ? given->timeout : chosen.timeout;
-    }
-    config_apply(&chosen);
+    const char *resumed = settle_options(&chosen);
     case_list cases = plan_rows(&s);
-    open_tables(&s, &cases, resuming ? folder : NULL);
+    open_tables(&s, &cases, resumed);
+    farewell = format("\nfaultline: interrupted; the finished rows are kept, and 'faultline run "
+                      "--resume --out %s' does the rest\n",
+                      s.tables.folder);
     signal(SIGINT, on_interrupt);
     signal(SIGTERM, on_interrupt);
     measure_pending(&s, cases.count);

@@ -40,7 +40,11 @@ void run_release_kept(fl_run *run) {
 
 static void poison_buffers(fl_run *run) {
     for (size_t i = 0; i < run->job->buffers.count; i++) {
-        const fl_buffer *buffer = run->job->buffers.at[i];
+        fl_buffer *buffer = run->job->buffers.at[i];
+        if (buffer->now.holds_input) {
+            continue;
+        }
+        buffer->now.host_is_current = buffer->now.device_is_current = false;
         if (buffer->now.host && buffer->now.host != buffer->now.device) {
             memset(buffer->now.host, POISON, buffer->bytes);
         }
@@ -92,8 +96,8 @@ figures run_repetition(fl_run *run, repetition_kind kind, trace *traced) {
     device_wake();
 
     uint64_t start = trace_phase(PHASE_ALLOCATE);
-    allocate_buffers(run, kind == REPEAT_WARM ? run->kept : NULL);
-    if (kind == REPEAT_POISONED) {
+    allocate_buffers(run, kind & REPEAT_WARM ? run->kept : NULL);
+    if (kind & REPEAT_POISONED) {
         poison_buffers(run);
     }
     trace_phase("write inputs");
@@ -104,11 +108,11 @@ figures run_repetition(fl_run *run, repetition_kind kind, trace *traced) {
     trace_phase("read outputs");
     read_outputs(run);
     uint64_t read = trace_phase(PHASE_FREE);
-    for (size_t i = 0; kind != REPEAT_WARM && i < job->buffers.count; i++) {
+    for (size_t i = 0; !(kind & REPEAT_WARM) && i < job->buffers.count; i++) {
         run->policy->release(job->buffers.at[i]);
     }
     uint64_t end = trace_phase(NULL);
-    if (kind == REPEAT_WARM) {
+    if (kind & REPEAT_WARM) {
         keep_buffers(run);
     }
 

@@ -10,8 +10,34 @@
 #include <math.h>
 #include <stdlib.h>
 
+static void void_counters(figures *sample) {
+    static const figure counted[] = {H2D_BYTES,         D2H_BYTES,     GPU_FAULTS,
+                                     CPU_FAULTS,        EVICTED_BYTES, THRASHING_EVENTS,
+                                     THROTTLING_EVENTS, REMOTE_MAPS};
+    for (size_t i = 0; i < COUNT_OF(counted); i++) {
+        sample->of[counted[i]] = NAN;
+    }
+    for (size_t part = 0; part < PART_COUNT; part++) {
+        sample->of[FIRST_PART + part] = NAN;
+    }
+}
+
+static bool has_counter(const trace *traced) {
+    size_t i = 0;
+    while (i < traced->events.count && !is_counter(traced->events.at[i].kind)) {
+        i++;
+    }
+    return i < traced->events.count;
+}
+
 void row_add(row *to, const figures *sample, trace *traced) {
     PUSH(to->samples, *sample);
+    /* Fresh managed memory cannot be used without a fault or a migration. */
+    if (to->variant->managed && !to->run.kept && !isnan(sample->of[H2D_BYTES]) &&
+        !has_counter(traced)) {
+        void_counters(&to->samples.at[to->samples.count - 1]);
+        to->counters_silent = true;
+    }
     double median = figures_total(&to->samples).value;
     if (fabs(sample->of[TOTAL_MS] - median) <=
         fabs(to->samples.at[to->shown_index].of[TOTAL_MS] - median)) {
@@ -24,17 +50,9 @@ void row_add(row *to, const figures *sample, trace *traced) {
 }
 
 void row_discount_latest(row *of, uint64_t late_records) {
-    static const figure counted[] = {H2D_BYTES,         D2H_BYTES,     GPU_FAULTS,
-                                     CPU_FAULTS,        EVICTED_BYTES, THRASHING_EVENTS,
-                                     THROTTLING_EVENTS, REMOTE_MAPS};
     figures *sample = &of->samples.at[of->samples.count - 1];
     sample->of[DROPPED_RECORDS] += (double)late_records;
-    for (size_t i = 0; i < COUNT_OF(counted); i++) {
-        sample->of[counted[i]] = NAN;
-    }
-    for (size_t part = 0; part < PART_COUNT; part++) {
-        sample->of[FIRST_PART + part] = NAN;
-    }
+    void_counters(sample);
 }
 
 static void send(row *finished, const char *status, json_t *message) {
@@ -57,6 +75,10 @@ static json_t *missing_records(const row *finished) {
     }
     if (collector_records(EVENT_CALL, ELSEWHERE) && !managed_allowed(finished->run.device)) {
         append(&missing, "; ", "faults and migrations not recorded: MANAGED=0");
+    }
+    if (finished->counters_silent) {
+        append(&missing, "; ",
+               "CUPTI accepted the unified-memory counters but did not always deliver them");
     }
     json_t *text = json_from_text(missing);
     free(missing);

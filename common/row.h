@@ -7,7 +7,7 @@
 typedef struct {
     const variant *variant;
     fl_run run;
-    bool sent;
+    bool sent, counters_silent;
     sample_list samples;
     json_t *answers;
     trace shown; /* of the repetition nearest the median so far */

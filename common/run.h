@@ -24,10 +24,12 @@ void run_wait(fl_run *run);
 /* launch.c. Launches a kernel whose buffers are in place. */
 void run_launch(fl_run *run, const fl_kernel *kernel, fl_shape shape, void *arguments);
 
+/* Flags. */
 typedef enum {
-    REPEAT_FRESH,
-    REPEAT_POISONED, /* the buffers first hold NaN; that moves managed pages, so spoils the times */
-    REPEAT_WARM,     /* the buffers, and inputs that nothing changed, stay from the last such one */
+    REPEAT_FRESH = 0,
+    REPEAT_POISONED =
+        1, /* outputs and scratch first hold NaN; that moves managed pages, so spoils the times */
+    REPEAT_WARM = 2, /* the buffers, and inputs that nothing changed, stay from the last such one */
 } repetition_kind;
 
 /* repetition.c. Allocates, writes the inputs, runs the steps, reads the outputs and frees. */

@@ -50,10 +50,10 @@ static void repeat(runner *r, row *next, round_kind round) {
     static const char *const round_names[] = {"poisoned", "warm-up", "timed"};
     announce(next);
     require_room(next);
-    repetition_kind kind = r->request->warm ? REPEAT_WARM : REPEAT_FRESH;
+    unsigned kind =
+        (r->request->warm ? REPEAT_WARM : 0) | (round == ROUND_POISONED ? REPEAT_POISONED : 0);
     trace traced;
-    figures sample =
-        run_repetition(&next->run, round == ROUND_POISONED ? REPEAT_POISONED : kind, &traced);
+    figures sample = run_repetition(&next->run, (repetition_kind)kind, &traced);
     monitor_read(&sample);
     control_measure(&sample);
     trace_measure(&traced, next->variant->managed, &sample);
@@ -112,6 +112,10 @@ static void run_rounds(runner *r) {
             break;
         }
         run_round(r, ROUND_TIMED);
+    }
+    if (request
+            ->warm) { /* kept outputs already held the right values, so prove they were rewritten */
+        run_round(r, ROUND_POISONED);
     }
     if (r->last_managed && request->traced) {
         note_late_records(r, trace_stragglers());

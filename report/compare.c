@@ -15,6 +15,7 @@ static const double FALSE_ALARM = 0.01; /* for a whole comparison */
 static const double PRIOR_SPREAD = 0.015;
 static const double PRIOR_WEIGHT = 4; /* in degrees of freedom */
 static const double LEAST_CHANGE = 0.01, SAME_WITHIN = 0.05;
+static const double DRIFT_GAIN = 1.5; /* workloads feel a slow host more than the controls do */
 
 /* In logarithms. */
 typedef struct {
@@ -38,13 +39,28 @@ static evidence evidence_of(const result_row *row) {
     }
     double scatter = fmax(squares - sum * sum / count, 0);
     double prior = PRIOR_SPREAD * PRIOR_SPREAD + within;
-    double weight = count > 1 && scatter / (count - 1) > prior ? 0 : PRIOR_WEIGHT;
-    double freedom = weight + count - 1;
-    double variance = (weight * prior + scatter) / freedom;
+    double observed = count > 1 ? scatter / (count - 1) : 0;
+    double freedom = observed > prior ? fmax(count - 1, PRIOR_WEIGHT) : PRIOR_WEIGHT + count - 1;
+    double variance = observed > prior ? observed : (PRIOR_WEIGHT * prior + scatter) / freedom;
     return (evidence){sum / count, samples >= 3 ? variance / count : (double)NAN, freedom};
 }
 
-comparison compare_rows(const result_row *before, const result_row *after, size_t comparisons) {
+/* Drift reaches only the time that is not spent in kernels. */
+drift drift_between(const result_row *before, const result_row *after, const char *column) {
+    static const char *const controls[] = {"control_launch_ms", "control_memory_ms"};
+    double exposed =
+        1 - fmin(fmax(row_number(before, "kernel_ms") / row_number(before, column), 0), 1);
+    drift machine = {0, 0};
+    for (size_t i = 0; i < COUNT_OF(controls); i++) {
+        double change = DRIFT_GAIN * exposed *
+                        log(row_number(after, controls[i]) / row_number(before, controls[i]));
+        machine = (drift){fmax(machine.slower, change), fmax(machine.faster, -change)};
+    }
+    return machine;
+}
+
+comparison compare_rows(const result_row *before, const result_row *after, drift machine,
+                        size_t comparisons) {
     evidence a = evidence_of(before);
     evidence b = evidence_of(after);
     double change = b.mean - a.mean;
@@ -59,30 +75,37 @@ comparison compare_rows(const result_row *before, const result_row *after, size_
         (pow(a.variance_of_mean, 2) / a.freedom + pow(b.variance_of_mean, 2) / b.freedom);
     double margin = sqrt(variance) *
                     student_critical(FALSE_ALARM / (double)comparisons, (uint32_t)(freedom + 1e-9));
-    result.ratio.low = exp(change - margin);
-    result.ratio.high = exp(change + margin);
-    if (fabs(change) > fmax(margin, LEAST_CHANGE)) {
+    double low = change - margin - machine.slower;
+    double high = change + margin + machine.faster;
+    result.ratio.low = exp(low);
+    result.ratio.high = exp(high);
+    if ((low > 0 || high < 0) && fabs(change) > LEAST_CHANGE) {
         result.verdict = change > 0 ? "slower" : "faster";
-    } else if (fabs(change) + margin <= SAME_WITHIN) {
+    } else if (fmax(-low, high) <= SAME_WITHIN) {
         result.verdict = "same";
     }
     return result;
 }
 
-static void note_differences(const results *a, const results *b) {
+/* Returns whether the two runs had the same machine and tracing. If not, a change in the controls
+ * is part of what is being compared, and no excuse. */
+static bool note_differences(const results *a, const results *b) {
     static const struct {
         const char *part, *key, *label;
-    } facts[] = {{"device", "name", "GPU"},
-                 {"device", "driver", "driver"},
-                 {"device", "toolkit", "toolkit"},
-                 {"device", "link", "link"},
-                 {"host", "cpu", "CPU"},
-                 {"host", "cores", "number of cores"},
-                 {"host", "kernel", "Linux"},
-                 {"host", "nvidia_module", "kernel module"},
-                 {NULL, "commit", "commit"},
-                 {NULL, "traced", "tracing"},
-                 {NULL, "seed", "seed"}};
+        bool moves_controls;
+    } facts[] = {{"device", "name", "GPU", true},
+                 {"device", "driver", "driver", true},
+                 {"device", "toolkit", "toolkit", true},
+                 {"device", "link", "link", true},
+                 {"host", "cpu", "CPU", true},
+                 {"host", "cores", "number of cores", true},
+                 {"host", "kernel", "Linux kernel", true},
+                 {"host", "nvidia_module", "kernel module", true},
+                 {NULL, "commit", "commit", false},
+                 {NULL, "traced", "tracing", true},
+                 {NULL, "managed_switched_off", "MANAGED=0 switch", false},
+                 {NULL, "seed", "seed", false}};
+    bool alike = true;
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
         char *texts[2];
         for (size_t side = 0; side < 2; side++) {
@@ -93,10 +116,12 @@ static void note_differences(const results *a, const results *b) {
         }
         if (strcmp(texts[0], texts[1]) != 0) {
             printf("note: the %s differs: %s in A, %s in B\n", facts[i].label, texts[0], texts[1]);
+            alike &= !facts[i].moves_controls;
         }
         free(texts[0]);
         free(texts[1]);
     }
+    return alike;
 }
 
 static void print_key(const result_row *row) {
@@ -118,10 +143,26 @@ static bool comparable(const result_row *a, const result_row *b) {
     return b && row_is_ok(a) && row_is_ok(b) && a->processes.count > 0 && b->processes.count > 0;
 }
 
+typedef struct {
+    results a, b;
+    const char *column;
+    size_t comparisons;
+    bool same_machine;
+    double most_drift;
+} pairing;
+
 /* Returns whether it is a regression. */
-static bool print_pair(const result_row *a, const result_row *b, size_t comparisons) {
+static bool print_pair(pairing *p, const result_row *a, const result_row *b) {
+    if (strcmp(json_member_text(planned_case(&p->a, a), "input_hash"),
+               json_member_text(planned_case(&p->b, b), "input_hash")) != 0) {
+        printf("%-8s %9s %9s  %-26s ", "-", "", "", "the input files differ");
+        print_key(a);
+        return false;
+    }
     if (comparable(a, b)) {
-        comparison found = compare_rows(a, b, comparisons);
+        drift machine = p->same_machine ? drift_between(a, b, p->column) : (drift){0, 0};
+        p->most_drift = fmax(p->most_drift, fmax(machine.slower, machine.faster));
+        comparison found = compare_rows(a, b, machine, p->comparisons);
         printf("%-8s %9s %9s  %-26s ", found.verdict, time_text(found.before).text,
                time_text(found.after).text, ratio_text(found.ratio).text);
         print_key(a);
@@ -156,28 +197,31 @@ exit_status compare_runs(const char *folder_a, const char *folder_b, const char 
     if (known == COUNT_OF(times)) {
         refuse("--figure is '%s'; it must be total_ms, work_ms, device_ms or kernel_ms", column);
     }
-    static results a;
-    static results b;
-    a = read_side(folder_a, column);
-    b = read_side(folder_b, column);
-    size_t comparisons = 0;
+    static pairing p; /* lives as long as the process */
+    p = (pairing){
+        .a = read_side(folder_a, column), .b = read_side(folder_b, column), .column = times[known]};
+    const result_row *end = p.a.rows.at + p.a.rows.count;
     size_t shared = 0;
-    for (size_t i = 0; i < a.rows.count; i++) {
-        const result_row *other = results_find(&b, a.rows.at[i].key);
-        shared += other != NULL;
-        comparisons += comparable(&a.rows.at[i], other);
+    for (const result_row *row = p.a.rows.at; row < end; row++) {
+        shared += results_find(&p.b, row->key) != NULL;
+        p.comparisons += comparable(row, results_find(&p.b, row->key));
     }
     printf("A: %s\nB: %s\n", folder_a, folder_b);
-    note_differences(&a, &b);
-    printf("\n%-8s %9s %9s  %-26s %s, by row\n", "verdict", "A", "B", "B / A (interval)",
-           times[known]);
+    p.same_machine = note_differences(&p.a, &p.b);
+    printf("\n%-8s %9s %9s  %-26s %s, by row\n", "verdict", "A", "B", "B / A (interval)", p.column);
     bool regressed = false;
-    for (size_t i = 0; i < a.rows.count; i++) {
-        const result_row *other = results_find(&b, a.rows.at[i].key);
-        regressed |= other && print_pair(&a.rows.at[i], other, comparisons);
+    for (const result_row *row = p.a.rows.at; row < end; row++) {
+        const result_row *other = results_find(&p.b, row->key);
+        regressed |= other && print_pair(&p, row, other);
     }
-    list_unmatched(&a, &b, "A");
-    list_unmatched(&b, &a, "B");
+    list_unmatched(&p.a, &p.b, "A");
+    list_unmatched(&p.b, &p.a, "B");
+    if (p.most_drift > LEAST_CHANGE) {
+        printf("note: the machine's own speed changed between the runs, which could account for up "
+               "to %.0f%%; "
+               "the intervals allow for it\n",
+               100 * expm1(p.most_drift));
+    }
     fflush(stdout);
     if (shared == 0) {
         refuse("the two runs have no row in common");

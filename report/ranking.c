@@ -82,8 +82,9 @@ static case_verdict judge(const result_case *which) {
     verdict.lead = ratio_estimate(&lead);
     bool clear = verdict.lead.low > 1;
     verdict.certainty = isnan(verdict.lead.low) ? "too few repetitions to tell"
-                        : clear                 ? "clear"
-                                                : "too close to call";
+                        : clear && verdict.winner->processes.count < 2 ? "clear, in one process"
+                        : clear                                        ? "clear"
+                                                                       : "too close to call";
     /* A difference that may be noise gets no explanation. */
     const result_row *rival = clear ? verdict.runner_up : NULL;
     const result_row *baseline = case_row(which, BASELINE);

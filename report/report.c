@@ -12,18 +12,9 @@
 /* Where the run put the case's files; for one that run.json does not list, a folder of its own. */
 static char *folder_of(const results *run, size_t index) {
     const result_case *which = &run->cases.at[index];
-    const json_t *planned = json_object_get(run->run, "cases");
-    for (size_t i = 0; i < json_array_size(planned); i++) {
-        const json_t *entry = json_array_get(planned, i);
-        const char *folder = json_member_text(entry, "folder");
-        if (strcmp(json_member_text(entry, "workload"), which->workload) == 0 &&
-            strcmp(json_member_text(entry, "size"), which->size) == 0 &&
-            strcmp(json_member_text(entry, "params"), which->params) == 0 &&
-            path_stays_inside(folder)) {
-            return format("%s", folder);
-        }
-    }
-    return format("%s/case%zu", which->workload, index + 1);
+    const char *folder = json_member_text(planned_case(run, which->rows.at[0]), "folder");
+    return *folder && path_stays_inside(folder) ? format("%s", folder)
+                                                : format("%s/case%zu", which->workload, index + 1);
 }
 
 static void draw_case(const results *run, size_t index, gallery *into) {

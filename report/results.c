@@ -174,6 +174,20 @@ static bool belongs_to(const result_case *which, const result_row *row) {
            strcmp(which->params, row_text(row, "params")) == 0;
 }
 
+const json_t *planned_case(const results *in, const result_row *row) {
+    const json_t *planned = json_object_get(in->run, "cases");
+    for (size_t i = 0; i < json_array_size(planned); i++) {
+        const json_t *entry = json_array_get(planned, i);
+        result_case listed = {.workload = json_member_text(entry, "workload"),
+                              .size = json_member_text(entry, "size"),
+                              .params = json_member_text(entry, "params")};
+        if (belongs_to(&listed, row)) {
+            return entry;
+        }
+    }
+    return NULL;
+}
+
 results results_read(const char *folder, const char *figure) {
     results all = {.folder = folder, .run = results_description(folder), .index = json_object()};
     const json_t *device = json_object_get(all.run, "device");

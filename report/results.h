@@ -43,6 +43,9 @@ results results_read(const char *folder, const char *figure);
 const result_row *results_find(const results *in, const char *key);
 const result_row *case_row(const result_case *which, const char *variant_name); /* or NULL */
 
+/* What run.json says of the row's case, or NULL. */
+const json_t *planned_case(const results *in, const result_row *row);
+
 char *row_key(const char *workload, const char *variant_name, const char *size, const char *params);
 char *row_key_in(const csv_reader *csv);
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { COMPUTING, TRANSFERRING, ALLOCATING, WAITING, IRRELEVANT } activity;
+typedef enum { COMPUTING, STALLED, TRANSFERRING, ALLOCATING, WAITING, IRRELEVANT } activity;
 
 /* Where something begins or ends, on a line of time or of addresses. */
 typedef struct {
@@ -41,8 +41,9 @@ static activity activity_of(const trace_event *event) {
     case EVENT_COPY:
     case EVENT_MIGRATION:
         return TRANSFERRING;
-    case EVENT_CALL:
     case EVENT_GPU_FAULT:
+        return STALLED;
+    case EVENT_CALL:
     case EVENT_THROTTLING:
         return WAITING;
     case EVENT_PHASE:
@@ -55,13 +56,15 @@ static activity activity_of(const trace_event *event) {
 }
 
 static figure part_during(const int64_t *open) {
-    if (open[COMPUTING] > 0) {
+    if (open[COMPUTING] > 0 && open[STALLED] == 0) {
         return open[TRANSFERRING] > 0 ? OVERLAP_MS : KERNEL_ONLY_MS;
     }
     if (open[TRANSFERRING] > 0) {
         return TRANSFER_ONLY_MS;
     }
-    return open[ALLOCATING] > 0 ? ALLOCATION_MS : open[WAITING] > 0 ? WAITING_MS : HOST_MS;
+    return open[ALLOCATING] > 0                ? ALLOCATION_MS
+           : open[WAITING] + open[STALLED] > 0 ? WAITING_MS
+                                               : HOST_MS;
 }
 
 time_parts attribute_time(const event_list *events, uint64_t start, uint64_t end) {

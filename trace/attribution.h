@@ -11,7 +11,8 @@ typedef struct {
 
 /* Gives every nanosecond from `start` to `end` to exactly one part. The device comes first: a
  * kernel, a transfer, or both. While it has neither, the host is allocating or freeing; or waiting,
- * in a CUDA call or for a fault to be served; or working. */
+ * in a CUDA call or for a fault to be served; or working. A kernel does not count while one of its
+ * faults is being served, or demand paging would look like overlap. */
 time_parts attribute_time(const event_list *events, uint64_t start, uint64_t end);
 
 typedef struct {

@@ -75,3 +75,9 @@ test_no_trace() {
     same "$(figures_of uvm status kernel_ms h2d_bytes trace)" "[ok][][][]"
     holds "$(cell uvm device_ms) > 0"
 }
+
+test_counters_that_never_come_are_not_zeros() {
+    FAULTLINE_EMULATOR=late_by=1000 run 0 saxpy --variant uvm,uvm_prefetch
+    same "$(figures_of uvm gpu_faults h2d_bytes waiting_ms)$(cell uvm_prefetch gpu_faults)" "[][][]"
+    has stdout "did not always deliver them"
+}

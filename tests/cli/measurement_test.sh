@@ -11,7 +11,7 @@ test_the_parts_add_up_in_every_sample_and_summary() {
         paste total allocation host transfer_only kernel_only overlap waiting >parts
         awk 'NF != 7 || ($1 - $2 - $3 - $4 - $5 - $6 - $7) ^ 2 > 25e-12 { exit 1 } END { exit NR < 10 }' parts
     done
-    same "$(column out/summary.csv overlap_ms variant=standard | xargs)" "0.000000 0.000000"
+    same "$(column out/summary.csv overlap_ms | sort -u)" 0.000000
 }
 
 test_each_buffers_traffic() {

@@ -96,3 +96,8 @@ test_every_cuda_call_is_checked() {
         done
     done
 }
+
+test_a_warm_run_cannot_pass_on_the_previous_output() {
+    planted 1 lazy --warm --variant standard
+    says "$(cell standard reason)" "poisoned run: 1 of 192"
+}

@@ -7,16 +7,16 @@ made_up() {
     mkdir "$folder"
     echo "{\"format_version\": 1, \"seed\": 1, \"device\": {\"name\": \"$2\"}}" >"$folder/run.json"
     echo workload,variant | tee "$folder/answers.csv" >"$folder/buffers.csv"
-    echo workload,variant,size,params,status,total_ms,host_ms,transfer_only_ms >"$folder/summary.csv"
+    echo workload,variant,size,params,status,total_ms,host_ms,transfer_only_ms,control_launch_ms >"$folder/summary.csv"
     echo workload,variant,size,params,process,total_ms >"$folder/samples.csv"
     for row in "${@:3}"; do
         read -r workload variant time status <<<"$row"
         awk -v key="$workload,$variant,large,n=1" -v time="$time" -v status="${status:-ok}" \
-            -v folder="$folder" -v seed="$(cksum <<<"$folder$row" | cut -c1-6)" 'BEGIN {
+            -v control="${CONTROL:-1}" -v spread="${SPREAD:-0}" -v folder="$folder" -v seed="$(cksum <<<"$folder$row" | cut -c1-6)" 'BEGIN {
             srand(seed)
-            print key "," status "," time ",1," time - 1 >>(folder "/summary.csv")
+            print key "," status "," time ",1," time - 1 "," control >>(folder "/summary.csv")
             for (i = 0; i < 40; i++)
-                print key "," int(i / 5) + 1 "," time * (0.996 + 0.008 * rand()) >>(folder "/samples.csv")
+                print key "," int(i / 5) + 1 "," time * (0.996 + 0.008 * rand() + spread * (int(i / 5) % 2 - 0.5)) >>(folder "/samples.csv")
         }'
     done
 }
@@ -74,14 +74,17 @@ test_a_crowded_timeline_stays_small() {
 verdict() { awk -v workload="$1" 'NF > 4 && $(NF - 3) == workload { print $1 }' stdout; }
 
 test_compare_gives_each_row_a_verdict() {
-    made_up A G1 "p standard 10" "q standard 10" "r standard 10" "s standard 10" "t standard 10" "u standard 1"
-    made_up B G2 "v standard 1" "s standard 10.25" "r standard 9" "q standard 10.5" "p standard 10.01" \
+    made_up A G1 "p standard 10" "q standard 10" "r standard 10" "t standard 10" "u standard 1"
+    made_up B G2 "v standard 1" "r standard 9" "q standard 10.5" "p standard 10.01" \
         "t standard 1 wrong"
     exits 1 "$FAULTLINE" compare A B
-    same "$(verdict p) $(verdict q) $(verdict r) $(verdict s) $(verdict t)" "same slower faster unclear broken"
+    same "$(verdict p) $(verdict q) $(verdict r) $(verdict t)" "same slower faster broken"
     has stdout "only in A: u standard"
     has stdout "only in B: v standard"
     has stdout 'the GPU differs: "G1" in A, "G2" in B'
+    SPREAD=0.2 made_up C G1 "q standard 10.5"
+    exits 0 "$FAULTLINE" compare A C
+    same "$(verdict q)" unclear
 }
 
 test_compares_exit_status() {
@@ -94,4 +97,28 @@ test_compares_exit_status() {
     exits 2 "$FAULTLINE" compare A C
     exits 2 "$FAULTLINE" compare A B --figure speed
     exits 2 "$FAULTLINE" compare A
+}
+
+test_a_slower_machine_is_not_a_slower_program() {
+    made_up A G1 "p standard 10"
+    CONTROL=1.1 made_up B G1 "p standard 11"
+    CONTROL=0.9 made_up C G1 "p standard 11"
+    CONTROL=1.1 made_up D G2 "p standard 11"
+    exits 0 "$FAULTLINE" compare A B
+    same "$(verdict p)" unclear
+    has stdout "the machine's own speed changed"
+    exits 1 "$FAULTLINE" compare A C
+    exits 1 "$FAULTLINE" compare A D
+}
+
+test_rows_whose_input_changed_are_not_compared() {
+    export FAULTLINE_EMULATOR=pose_as_gpu=1
+    local options=(BN --input data.csv --set iterations=1 --variant standard --reps 3)
+    printf 'a,b\n0,0\n1,1\n' >data.csv
+    run 0 "${options[@]}"
+    mv out before
+    echo 0,1 >>data.csv
+    run 0 "${options[@]}"
+    exits 0 "$FAULTLINE" compare before out
+    has stdout "the input files differ"
 }

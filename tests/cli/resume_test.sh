@@ -39,7 +39,7 @@ test_after_ctrl_c() {
     start_hanging
     kill -INT -- -$running
     exits 130 wait $running
-    has log "--resume does the rest"
+    has log "'faultline run --resume --out out' does the rest"
     same "$(statuses)" "ok ok"
     exits 1 "$FAULTLINE" report out # no gnuplot here
     has out/index.html "it has 2 of its 4 rows"
@@ -96,4 +96,21 @@ test_only_the_same_run_can_be_resumed() {
     cmp before results/latest/summary.csv
     exits 2 "$FAULTLINE" run --resume --out absent
     exits 0 "$FAULTLINE" run "${options[@]}" --resume --out fresh
+}
+
+test_resuming_from_another_folder_or_through_a_config() {
+    printf 'a,b\n0,0\n1,1\n' >data.csv
+    printf '%s\n' workload=BN device=emulated input=data.csv iterations=1 variant=uvm out=out >exp.conf
+    exits 0 "$FAULTLINE" run --config exp.conf
+    exits 0 "$FAULTLINE" run --config exp.conf --resume
+    has stderr "already complete"
+    sed -i '$d' out/summary.csv
+    mkdir elsewhere
+    (cd elsewhere && exits 0 "$FAULTLINE" run --resume --out ../out)
+    same "$(statuses)" ok
+}
+
+test_a_closed_standard_output_costs_nothing() {
+    "$FAULTLINE" run saxpy --device emulated --out out | true
+    has out/index.html "</html>"
 }

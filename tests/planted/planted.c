@@ -20,10 +20,11 @@ static const char *const kernel_bugs[] = {
 
 static const fl_param params[] = {
     {"bug", FL_CHOICE, "none",
-     .choices = "none|wrong_element|nan|unwritten|missing_copy_wait|missing_barrier|out_of_bounds|"
-                "async_crashes|async_hangs|async_hangs_on_cue|wrong_third_time|prepare_crashes|"
-                "pageable|empty_check|"
-                "open_bracket|reads_unwritten|writes_input"},
+     .choices =
+         "none|wrong_element|nan|unwritten|missing_copy_wait|missing_barrier|out_of_bounds|"
+         "async_crashes|async_hangs|async_hangs_on_cue|wrong_third_time|lazy|prepare_crashes|"
+         "pageable|empty_check|"
+         "open_bracket|reads_unwritten|writes_input"},
     {0},
 };
 
@@ -65,6 +66,9 @@ static void steps(fl_run *run, fl_state *s) {
     }
     if (has(s, "async_hangs_on_cue") && getenv("PLANTED_HANG")) {
         bug = KERNEL_ASYNC_HANGS;
+    }
+    if (has(s, "lazy") && ++s->runs > 1) { /* relies on what the first run left */
+        bug = KERNEL_UNWRITTEN;
     }
     if (has(s, "open_bracket")) {
         fl_host_read(run, s->in);

@@ -37,7 +37,7 @@ static figure part_at(const event_list *events, uint64_t moment) {
         open[event->kind] |= event->start <= moment && moment < event->end &&
                              (event->kind != EVENT_PHASE || strcmp(event->name, "steps") != 0);
     }
-    bool kernel = open[EVENT_KERNEL] || open[EVENT_MEMSET];
+    bool kernel = (open[EVENT_KERNEL] || open[EVENT_MEMSET]) && !open[EVENT_GPU_FAULT];
     bool transfer = open[EVENT_COPY] || open[EVENT_MIGRATION];
     if (kernel || transfer) {
         return !kernel ? TRANSFER_ONLY_MS : !transfer ? KERNEL_ONLY_MS : OVERLAP_MS;

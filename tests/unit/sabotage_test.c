@@ -46,6 +46,19 @@ static void saxpy_notices_one_element(void **state) {
     assert_true(passes_with_flip(job, 1, 1, 0));
 }
 
+static void saxpy_notices_one_lost_pass_in_many(void **state) {
+    (void)state;
+    fl_job *job =
+        prepared_job("saxpy", (const char *[]){"n=4", "threads=32", "passes=20000", NULL});
+    assert_true(passes(job, &standard_policy));
+    float *y = (float *)job->buffers.at[1]->output;
+    const float *x = fl_input(job->buffers.at[0]);
+    for (size_t i = 0; i < 4; i++) {
+        y[i] -= 1.5F * x[i];
+    }
+    assert_non_null(job_check(job));
+}
+
 static void bn_notices_one_key(void **state) {
     (void)state;
     fl_job *job = prepared_job("BN", (const char *[]){"nodes=8", "iterations=9", NULL});
@@ -78,6 +91,7 @@ int main(void) {
     device = start_device("");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(saxpy_notices_one_element),
+        cmocka_unit_test(saxpy_notices_one_lost_pass_in_many),
         cmocka_unit_test(bn_notices_one_key),
         cmocka_unit_test(a_policy_that_forgets_to_wait_is_caught),
     };

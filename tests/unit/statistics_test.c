@@ -77,7 +77,7 @@ static int alarms(double slowdown_of_first, size_t processes, double between) {
         for (int i = 0; i < 10; i++) {
             result_row a = simulated(10, processes, between);
             result_row b = simulated(i == 0 ? 10 * slowdown_of_first : 10, processes, between);
-            const char *said = compare_rows(&a, &b, 10).verdict;
+            const char *said = compare_rows(&a, &b, (drift){0, 0}, 10).verdict;
             any |= strcmp(said, "faster") == 0 || strcmp(said, "slower") == 0;
             forget(&a);
             forget(&b);

@@ -8,8 +8,10 @@
 #include "common/workload.h"
 
 #include <float.h>
+#include <math.h>
 
 static const float A = 1.5F;
+enum { REPLAYED = 61 };
 
 struct fl_state {
     uint64_t n, passes, tile;
@@ -65,7 +67,9 @@ static void steps(fl_run *run, fl_state *s) {
     }
 }
 
-/* The closed form, in double. Each pass rounds once, by at most half an epsilon of the result. */
+/* Every element against the closed form, in double: each pass rounds once, by at most half an
+ * epsilon of the result. After thousands of passes that tolerance could hide a whole pass, so a
+ * few elements are also replayed pass by pass, and must match exactly. */
 static void check(fl_job *job, fl_state *s) {
     const float *x = fl_input(s->x);
     const float *y = fl_input(s->y);
@@ -74,6 +78,13 @@ static void check(fl_job *job, fl_state *s) {
     for (uint64_t i = 0; i < s->n; i++) {
         double wanted = y[i] + passes * A * x[i];
         fl_expect_near(job, "y", i, result[i], wanted, passes * FLT_EPSILON / 2 * wanted);
+    }
+    for (uint64_t i = 0; i < s->n; i += fl_divide_up(s->n, REPLAYED)) {
+        float replayed = y[i];
+        for (uint64_t pass = 0; pass < s->passes; pass++) {
+            replayed = fmaf(A, x[i], replayed);
+        }
+        fl_expect_near(job, "y", i, result[i], replayed, 0);
     }
 }
 

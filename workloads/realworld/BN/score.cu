@@ -166,11 +166,16 @@ __device__ void bn_score(fl_work sets, const bn_score_args &args) {
     const uint64_t first = sets.first + uint64_t{blockIdx.x} * args.sets_per_block;
     const uint64_t end = min(first + args.sets_per_block, sets.end);
 
-    /* The thread's own plane goes round and round, once for each chunk of configurations. */
+    /* The thread's own plane goes round and round, once for each chunk of configurations. So it
+     * belongs in L1, which a 16-byte cp.async bypasses and two of 8 bytes do not. */
     uint32_t quad = 0;
     auto plane = fl_start_pipeline<Async>(sets, FL_ENDLESS, [&](uint64_t, uint32_t stage) {
-        fl_stage<Async>(&staged[stage][t],
-                        &args.planes[uint64_t{quad} * args.plane_count + lane.plane]);
+        uint4 *to = &staged[stage][t];
+        const uint4 *from = &args.planes[uint64_t{quad} * args.plane_count + lane.plane];
+        for (int half = 0; half < 2; half++) {
+            fl_stage<Async>(reinterpret_cast<uint2 *>(to) + half,
+                            reinterpret_cast<const uint2 *>(from) + half);
+        }
         quad = quad + 1 == args.quads ? 0 : quad + 1;
     });
 
