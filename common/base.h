@@ -39,7 +39,8 @@ void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
         size_t count, capacity;                                                                    \
     }
 #define PUSH(list, ...)                                                                            \
-    ((list).at = grow((list).at, &(list).capacity, (list).count + 1, sizeof(*(list).at)),          \
+    ((list).at =                                                                                   \
+         grow((list).at, &(list).capacity, (list).count + 1, sizeof(__typeof__(*(list).at))),      \
      (list).at[(list).count] = (__VA_ARGS__), (list).count++)
 void *grow(void *items, size_t *capacity, size_t needed, size_t size)
     __attribute__((returns_nonnull));

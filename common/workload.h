@@ -16,25 +16,32 @@ typedef struct fl_state fl_state;   /* each workload defines this for itself */
 
 typedef struct {
     const char *name;
+    const char *initial; /* as a user would type it; NULL for one that may stay unset */
     enum { FL_COUNT, FL_REAL, FL_CHOICE, FL_FILE } type;
-    const char *initial;  /* as a user would type it; NULL for one that may stay unset */
+    bool generated_only;  /* shapes the generated input, so means nothing with --input */
     double least, most;   /* of a count or a real */
     uint64_t multiple_of; /* for a count, if not 0 */
     const char *choices;  /* "one|two" */
-    bool generated_only;  /* shapes the generated input, so means nothing with --input */
     const char *help;
+
 } fl_param;
 
 /* Parameters for sweeping a kernel's shape. The workload reads the first two with fl_count_or();
  * the harness applies the others to every launch. */
 #define FL_PARAM_BLOCKS(what)                                                                      \
-    { "blocks", FL_COUNT, NULL, 1, INT32_MAX, .help = what }
+    { "blocks", NULL, FL_COUNT, .least = 1, .most = INT32_MAX, .help = (what) }
 #define FL_PARAM_THREADS(limit)                                                                    \
-    { "threads", FL_COUNT, NULL, 32, limit, .multiple_of = 32, .help = "in a block" }
+    {                                                                                              \
+        "threads", NULL, FL_COUNT, .least = 32, .most = limit, .multiple_of = 32,                  \
+                                   .help = "in a block"                                            \
+    }
 #define FL_PARAM_STAGES                                                                            \
-    { "stages", FL_COUNT, NULL, 1, 8, .help = "depth of the cp.async pipeline" }
+    { "stages", NULL, FL_COUNT, .least = 1, .most = 8, .help = "depth of the cp.async pipeline" }
 #define FL_PARAM_CARVEOUT                                                                          \
-    { "carveout", FL_COUNT, NULL, 0, 100, .help = "percent of L1 preferred as shared memory" }
+    {                                                                                              \
+        "carveout", NULL, FL_COUNT, .least = 0, .most = 100,                                       \
+                                    .help = "percent of L1 preferred as shared memory"             \
+    }
 
 typedef struct {
     const char *name, *summary;

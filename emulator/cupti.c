@@ -20,7 +20,7 @@ typedef LIST(queued_record) record_queue;
 static record_queue ready, late;
 static bool subscribed, enabled[CUPTI_ACTIVITY_KIND_COUNT];
 static uint32_t counters; /* a bit for each kind that is configured */
-static size_t dropped;
+static size_t records_dropped;
 static CUpti_TimestampCallbackFunc clock_callback;
 static CUpti_BuffersCallbackRequestFunc request_buffer;
 static CUpti_BuffersCallbackCompleteFunc complete_buffer;
@@ -46,7 +46,7 @@ static void deliver_ready(void) {
         size_t most_records = 0;
         request_buffer(&buffer, &size, &most_records);
         if (!buffer || size < LARGEST_RECORD || (uintptr_t)buffer % 8 != 0) {
-            dropped += ready.count;
+            records_dropped += ready.count;
             ready.count = 0;
             return;
         }
@@ -67,7 +67,7 @@ void activity_post(const CUpti_Activity *record) {
         return;
     }
     if (settings()->drop_every && ++posted % settings()->drop_every == 0) {
-        dropped++;
+        records_dropped++;
         return;
     }
     queued_record queued = {.flushes_to_miss = settings()->late_by};
@@ -115,11 +115,12 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t validBufferSizeBy
     return record_bytes((*record)->kind) ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_KIND;
 }
 
-CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t streamId, size_t *count) {
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t streamId,
+                                              size_t *dropped) {
     (void)context;
     (void)streamId;
-    *count = dropped;
-    dropped = 0;
+    *dropped = records_dropped;
+    records_dropped = 0;
     return CUPTI_SUCCESS;
 }
 

@@ -74,7 +74,7 @@ static char *explain(const result_row *winner, const result_row *rival) {
 static case_verdict judge(const result_case *which) {
     case_verdict verdict = {.winner = fastest_except(which, NULL)};
     verdict.runner_up = fastest_except(which, verdict.winner);
-    if (!verdict.runner_up) {
+    if (!verdict.winner || !verdict.runner_up) {
         return (case_verdict){0};
     }
     ratio lead = {0};

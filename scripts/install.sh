@@ -57,8 +57,11 @@ install_conda() {
     have "$tool" || fetch_micromamba || return 1
     say "installing ${packages[*]} from conda-forge into $deps/$1"
     rm -rf "${deps:?}/$1"
-    CONDA_PKGS_DIRS=$deps/downloads MAMBA_ROOT_PREFIX=$deps/mamba \
-        "$tool" create -y -q -p "$deps/$1" --override-channels -c conda-forge "${packages[@]}" >&2
+    mkdir -p "$deps"
+    CONDA_PKGS_DIRS=$deps/downloads MAMBA_ROOT_PREFIX=$deps/mamba "$tool" create -y -p "$deps/$1" \
+        --override-channels -c conda-forge "${packages[@]}" >"$deps/$1.log" 2>&1 && return
+    tail -n 25 "$deps/$1.log" >&2
+    return 1
 }
 
 # require NAME "DEBIAN PACKAGES" "FEDORA PACKAGES" "CONDA PACKAGES" TEST...

@@ -4,8 +4,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 folders=(cli common emulator report tests trace workloads)
-read -ra c_flags <<<"$C_FLAGS"
-read -ra emulated_flags <<<"$EMULATED_FLAGS"
+read -ra c_flags <<<"${C_FLAGS:?}"
+read -ra emulated_flags <<<"${EMULATED_FLAGS:?}"
 
 # tidy PATTERN FLAG...
 tidy() {

@@ -82,13 +82,10 @@ find_toolkit() {
     return 1
 }
 
-# The newest toolkit that the driver can run.
-toolkit_version() {
-    if have nvidia-smi && nvidia-smi 2>/dev/null | grep 'CUDA Version: 12' >/dev/null; then
-        echo 12.9
-    else
-        echo 13.0
-    fi
+# For conda: no toolkit newer than the driver, if there is one.
+toolkit_limit() {
+    have nvidia-smi || return 0
+    { nvidia-smi 2>/dev/null || true; } | sed -n 's/.*CUDA Version: \([0-9.]*\).*/,<=\1/p'
 }
 
 # links NAME HEADER FLAG: whether a library can be used; if only from .deps, notes where it is.
@@ -108,6 +105,7 @@ links() {
 }
 
 have_gnuplot() { have "${FAULTLINE_GNUPLOT:-gnuplot}" || [[ -x $deps/gnuplot/bin/gnuplot ]]; }
+have_make() { have make || [[ -x $deps/make/bin/make ]]; }
 
 # The GPUs' compute capabilities, as "90"; nothing if there is no GPU.
 detect_architectures() {
@@ -117,7 +115,6 @@ detect_architectures() {
 }
 
 if [[ $output == --make ]]; then
-    have_make() { have make || [[ -x $deps/make/bin/make ]]; }
     require make make make make have_make
     exit
 fi
@@ -125,7 +122,7 @@ fi
 library_includes='' library_paths=''
 machine=$(conda_platform)
 require compilers "gcc g++" "gcc gcc-c++" "gcc_$machine=13 gxx_$machine=13" find_compilers
-require cuda '' '' "cuda-version=$(toolkit_version) cuda-nvcc-impl cuda-cudart-dev cuda-cupti-dev" \
+require cuda '' '' "cuda-version>=12$(toolkit_limit) cuda-nvcc-impl cuda-cudart-dev cuda-cupti-dev" \
     find_toolkit
 require jansson libjansson-dev jansson-devel jansson links jansson jansson.h -ljansson
 require libunwind libunwind-dev libunwind-devel libunwind links libunwind libunwind.h -lunwind
@@ -139,12 +136,12 @@ elif ! have_gnuplot && [[ ! -e $output ]]; then
         say "going on without gnuplot: runs will be measured but not drawn"
 fi
 
-includes=$(printf '%s\n' "$cuda_include" "$cupti_include" | sort -u | sed '\|^/usr/include$|d')
+header_folders=$(printf '%s\n' "$cuda_include" "$cupti_include" | sort -u | sed '\|^/usr/include$|d')
 description="CC := $cc
 CXX := $cxx
 NVCC := $nvcc
 DETECTED_ARCHS := $(detect_architectures)
-CUDA_INCLUDES := $(sed '/./s/^/-isystem /' <<<"$includes" | tr '\n' ' ')
+CUDA_INCLUDES := $(sed '/./s/^/-isystem /' <<<"$header_folders" | tr '\n' ' ')
 CUDA_PATHS := -L$cuda_lib -Wl,-rpath,$cuda_lib -L$cupti_lib -Wl,-rpath,$cupti_lib
 LIBRARY_INCLUDES :=$library_includes
 LIBRARY_PATHS :=$library_paths"

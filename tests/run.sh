@@ -42,6 +42,7 @@ run_suite() {
     while read -r name; do
         [[ $name == *"${ONLY:-}"* ]] || continue
         mkdir "$scratch/work"
+        # shellcheck disable=SC2016 # for the inner shell
         (cd "$scratch/work" && timeout 300 bash -euo pipefail -c '. "$1"; . "$2"; "$3"' bash \
             "$ROOT/tests/cli/lib.sh" "$1" "$name") >"$log" 2>&1 </dev/null
         record $? "$(basename "$1" .sh): ${name#test_}"

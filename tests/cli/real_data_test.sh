@@ -5,13 +5,13 @@ expected() { awk -v data="$1" -v name="$2" '$1 == data && $2 == name { print $3 
 
 test_empty_and_true_graphs_score_as_expected() {
     need_data
-    local data score
-    for data in asia alarm; do
+    local sample score
+    for sample in asia alarm; do
         for score in k2 bdeu; do
-            run 0 BN --variant standard --reps 1 --input "$DATA/bn/$data.csv" --set score=$score \
-                --set "graph=$DATA/bn/$data.dag.csv" --set max_parents=1 --set iterations=2
-            near "$(answer standard empty_score)" "$(expected $data ${score}_empty)" 1e-9
-            near "$(answer standard graph_score)" "$(expected $data ${score}_true)" 1e-9
+            run 0 BN --variant standard --reps 1 --input "$DATA/bn/$sample.csv" --set score=$score \
+                --set "graph=$DATA/bn/$sample.dag.csv" --set max_parents=1 --set iterations=2
+            near "$(answer standard empty_score)" "$(expected $sample ${score}_empty)" 1e-9
+            near "$(answer standard graph_score)" "$(expected $sample ${score}_true)" 1e-9
         done
     done
 }

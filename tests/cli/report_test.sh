@@ -52,9 +52,9 @@ test_every_kind_of_figure_in_every_form_and_one_page() {
     FAULTLINE_EMULATOR=pose_as_gpu=1 MANAGED=1 run 0 saxpy --size tiny --reps 2 --set passes=1,2
     local figure case=saxpy/tiny_passes-2
     for figure in speedups saxpy/curve1 $case/{breakdown,timelines,faults,distribution}; do
-        has out/$figure.svg "</svg>"
-        has out/$figure.pdf %PDF
-        has out/$figure.png PNG
+        has "out/$figure.svg" "</svg>"
+        has "out/$figure.pdf" %PDF
+        has "out/$figure.png" PNG
     done
     has out/saxpy/curve1.svg "saxpy against passes"
     has out/$case/faults.svg "y, 0 to 512.0 KiB"

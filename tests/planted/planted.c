@@ -19,7 +19,7 @@ static const char *const kernel_bugs[] = {
 };
 
 static const fl_param params[] = {
-    {"bug", FL_CHOICE, "none",
+    {"bug", "none", FL_CHOICE,
      .choices =
          "none|wrong_element|nan|unwritten|missing_copy_wait|missing_barrier|out_of_bounds|"
          "async_crashes|async_hangs|async_hangs_on_cue|wrong_third_time|lazy|prepare_crashes|"

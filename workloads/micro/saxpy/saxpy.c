@@ -20,9 +20,9 @@ struct fl_state {
 };
 
 static const fl_param params[] = {
-    {"n", FL_COUNT, "1048576", .least = 1, .most = 0x1p60, .help = "elements in each array"},
-    {"passes", FL_COUNT, "1", .least = 1, .most = 1e6, .help = "launches over the same data"},
-    {"tile", FL_COUNT, NULL, .least = 4, .most = 65536, .multiple_of = 4,
+    {"n", "1048576", FL_COUNT, .least = 1, .most = 0x1p60, .help = "elements in each array"},
+    {"passes", "1", FL_COUNT, .least = 1, .most = 1e6, .help = "launches over the same data"},
+    {"tile", NULL, FL_COUNT, .least = 4, .most = 65536, .multiple_of = 4,
      .help = "elements staged at a time"},
     FL_PARAM_BLOCKS("in the grid"),
     FL_PARAM_THREADS(SAXPY_MOST_THREADS),

@@ -89,7 +89,7 @@ static bool verify_sample(fl_job *job, const bn_chain *chain, uint64_t claims) {
     uint32_t count = (uint32_t)fmax(LEAST_SAMPLED, fmin(MOST_SAMPLED, SAMPLED_VISITS / visits));
     fl_random random = fl_random_start(fl_seed(job), SAMPLE_STREAM);
     bool right = true;
-    for (uint32_t i = 0; i < count && right; i++) {
+    for (uint32_t i = 0; i < count && right && claims > 0; i++) {
         claim c;
         read_claim(job, chain, fl_random_bits(&random) % claims, &c);
         bn_parents parents = bn_members(c.set);
