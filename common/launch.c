@@ -2,6 +2,7 @@
 #include "common/run.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static dim3 dimensions(const fl_kernel *kernel, const uint64_t sizes[3]) {
     unsigned checked[3];
@@ -52,7 +53,10 @@ static void configure(const fl_kernel *kernel, configuration wanted) {
 
 void run_launch(fl_run *run, const fl_kernel *kernel, fl_shape shape, void *arguments) {
     uint32_t stages = run->job->stages ? run->job->stages : shape.stages;
-    fl_work work = {0, shape.items, run->async && stages > 0 ? stages : 1};
+    fl_work work;
+    memset(&work, 0, sizeof work); /* its padding too */
+    work.end = shape.items;
+    work.stages = run->async && stages > 0 ? stages : 1;
     configuration wanted = {run->async ? kernel->async : kernel->plain,
                             work.stages * shape.stage_bytes, run->job->carveout};
     configure(kernel, wanted);

@@ -64,6 +64,9 @@ void draw_breakdown(const case_view *view, gallery *into) {
                    "at %.9g, %g left offset 0.7, 0", x, y);
     }
     fprintf(p.script.stream, "set xrange [0:%.9g]\n", longest * 1.07);
+    for (const time_part *part = time_parts_shown; part->column; part++) {
+        plot_legend_add(&p, meaning_styles[part->means].part, meaning_styles[part->means].colour);
+    }
     plot_boxes(&p, true);
     plot_end(&p, "Where the time goes. Every nanosecond is in exactly one part.");
 }

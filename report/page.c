@@ -17,7 +17,7 @@ static const char HEAD[] =
     "figure { margin: 1.5em 0; } figcaption, .quiet { color: #555; margin-top: .2em; }\n"
     ".warning { background: #FFF4D6; border-left: 4px solid #E69F00; padding: .6em 1em; }\n"
     "table { border-collapse: collapse; margin: 1em 0; font-variant-numeric: tabular-nums; "
-    "display: block; overflow-x: auto; }\n"
+    "display: block; overflow-x: auto; font-size: 14px; }\n"
     "th, td { padding: .25em .6em; text-align: right; border-bottom: 1px solid #ddd; "
     "white-space: nowrap; vertical-align: top; }\n"
     ".text, .prose { text-align: left; } .prose { white-space: normal; min-width: 16em; }\n"
@@ -123,7 +123,6 @@ static void write_row(FILE *out, const page *p, const result_case *which, const 
     }
     if (!p->run->emulated) {
         html_element(out, "td", speed_up_text(p, which, row).text);
-        html_element(out, "td class=text", share_text(row).text);
     }
     fputs("</tr>\n", out);
 }
@@ -136,8 +135,15 @@ static void write_notes(FILE *out, const page *p, const result_row *row) {
         html_link(out, row_text(row, "trace"), "", "trace for Perfetto");
         fputs(". ", out);
     }
+    if (!isnan(row_number(row, "ceiling_share"))) {
+        fprintf(out, "The work runs at %.0f%% of its ceiling, which is ",
+                100 * row_number(row, "ceiling_share"));
+        html_text(out, row_text(row, "ceiling"));
+        fputs(". ", out);
+    }
     if (!isnan(row_number(row, "kernel_share"))) {
-        fprintf(out, "Kernels at %.0f%% of their ceiling. ", 100 * row_number(row, "kernel_share"));
+        fprintf(out, "Kernels reach %.0f%% of the memory or fp32 ceiling. ",
+                100 * row_number(row, "kernel_share"));
     }
     if (!isnan(row_number(row, "sm_clock_mhz"))) {
         fprintf(out, "SM clock %.0f MHz. ", row_number(row, "sm_clock_mhz"));
@@ -198,10 +204,7 @@ static void write_case(FILE *out, const page *p, size_t index) {
     for (const shown_column *c = shown_columns; c->column; c++) {
         html_element(out, "th", c->heading);
     }
-    fputs(p->run->emulated ? "</tr>\n"
-                           : "<th>over " BASELINE
-                             "</th><th class=text>work, against its ceiling</th></tr>\n",
-          out);
+    fputs(p->run->emulated ? "</tr>\n" : "<th>over " BASELINE "</th></tr>\n", out);
     for (size_t i = 0; i < which->rows.count; i++) {
         write_row(out, p, which, which->rows.at[i]);
     }

@@ -125,7 +125,9 @@ void plot_boxes(plot *p, bool as_parts) {
         if (p->boxes[means].count == 0) {
             continue;
         }
-        plot_legend_add(p, as_parts ? style->part : style->label, style->colour);
+        if (!as_parts) {
+            plot_legend_add(p, style->label, style->colour);
+        }
         fprintf(p->data.stream, "# %s: start_ms end_ms low high\n",
                 as_parts ? style->part : style->label);
         for (size_t i = 0; i < p->boxes[means].count; i++) {

@@ -54,7 +54,7 @@ void plot_band(const plot *p, double low, double high);
 /* The legend has room for two rows, at the very bottom. */
 void plot_legend_add(plot *p, const char *label, const char *colour);
 
-/* Writes the plot command for the boxes, and their legend: as parts of the time, or as events. */
+/* Writes the plot command for the boxes, as parts of the time, or as events with a legend. */
 void plot_boxes(plot *p, bool as_parts);
 
 /* Draws it, and if that works adds it to the gallery. */

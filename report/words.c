@@ -77,7 +77,8 @@ cell ceiling_text(const json_t *ceilings, ceiling which) {
 
 cell share_text(const result_row *row) {
     double share = row_number(row, "ceiling_share");
-    return cell_if(!isnan(share), "%.0f%% of %s", 100 * share, row_text(row, "ceiling"));
+    return cell_if(!isnan(share), "%.0f%% of its ceiling, %s", 100 * share,
+                   row_text(row, "ceiling"));
 }
 
 const char *device_text(const results *run) {

@@ -16,7 +16,7 @@ die() {
     say "$*"
     exit 2
 }
-have() { command -v "$1" >/dev/null 2>&1; }
+have() { [[ -x $(command -v "$1") ]]; }
 
 # shellcheck source=scripts/install.sh
 . "$root/scripts/install.sh"
@@ -57,7 +57,7 @@ use_toolkit() {
     system=/usr/lib/$(uname -m)-linux-gnu
     nvcc=$home/bin/nvcc
     [[ -x $nvcc ]] || return 1
-    major=$("$nvcc" --version | sed -n 's/.*release \([0-9]*\).*/\1/p')
+    major=$("$nvcc" --version 2>/dev/null | sed -n 's/.*release \([0-9]*\).*/\1/p')
     ((${major:-0} >= 12)) || return 1
     local includes=("${target[@]/%//include}" "$home/include" "$home/extras/CUPTI/include")
     local libraries=("${target[@]/%//lib}" "$home"/{lib64,lib,extras/CUPTI/lib64})

@@ -101,9 +101,15 @@ struct entry<Kernel> {
         unpack(arguments, std::index_sequence_for<Arguments...>{});
     }
 
+    static void clear_padding([[maybe_unused]] void *const *arguments) {
+#if __has_builtin(__builtin_clear_padding)
+        (__builtin_clear_padding(static_cast<Arguments *>(*arguments++)), ...);
+#endif
+    }
+
     static const emu_kernel *describe(const char *name, uint32_t max_threads) noexcept {
         static const emu_kernel kernel = {
-            name, call, max_threads, sizeof...(Arguments), {sizeof(Arguments)...}};
+            name, call, clear_padding, max_threads, sizeof...(Arguments), {sizeof(Arguments)...}};
         return &kernel;
     }
 };

@@ -16,6 +16,7 @@ enum { EMU_MAX_ARGUMENTS = 16, EMU_WARP = 32, EMU_SHARED_BYTES = 227 << 10 };
 typedef struct {
     const char *name;
     void (*call)(void *const *arguments);
+    void (*clear_padding)(void *const *arguments); /* whose stale bytes could pass for a pointer */
     uint32_t max_threads;
     size_t argument_count;
     size_t argument_bytes[EMU_MAX_ARGUMENTS];

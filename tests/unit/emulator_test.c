@@ -122,6 +122,20 @@ static void bad_arguments_are_refused(void **state) {
     assert_cuda(cudaFree(device));
 }
 
+static void padding_is_not_taken_for_a_pointer(void **state) {
+    (void)state;
+    walk_args args = {.data = managed_on_host(4)};
+    uintptr_t stale = (uintptr_t)&args;
+    memcpy((uint8_t *)&args + offsetof(walk_args, add), &stale, sizeof stale);
+    fl_work items = {0, 1, 1};
+    void *parameters[] = {&items, &args};
+    dim3 one = {1, 1, 1};
+    assert_cuda(cudaLaunchKernel(walk_kernel.plain, one, one, parameters, 0, NULL));
+    assert_cuda(cudaDeviceSynchronize());
+    assert_int_equal(args.data[0], (uint32_t)stale);
+    assert_cuda(cudaFree(args.data));
+}
+
 static void shuffles_and_cp_async(void **state) {
     (void)state;
     uint32_t *data = managed_on_host(KIB);
@@ -261,6 +275,7 @@ int main(void) {
         cmocka_unit_test(a_wait_runs_only_what_its_stream_must_follow),
         cmocka_unit_test(the_host_cannot_touch_device_memory),
         cmocka_unit_test(bad_arguments_are_refused),
+        cmocka_unit_test(padding_is_not_taken_for_a_pointer),
         cmocka_unit_test(shuffles_and_cp_async),
         cmocka_unit_test(a_sequential_reader_faults_six_times_a_block),
         cmocka_unit_test(prefetch_widens_to_pages_and_removes_faults),
