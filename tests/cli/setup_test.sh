@@ -16,7 +16,7 @@ EOF
     done
     chmod +x bin/*
     CUDA_HOME=$(dirname "$(dirname "$(sed -n 's/^NVCC := //p' "$BUILD/toolchain.mk")")")
-    export PATH=$PWD/bin:$PATH CC=picky-cc CXX=picky-cc FAULTLINE_GNUPLOT=true CUDA_HOME INSTALL_DEPS=1
+    export PATH=$PWD/bin:$PATH CC=picky-cc CXX=picky-cc FAULTLINE_GNUPLOT=sh CUDA_HOME INSTALL_DEPS=1
 }
 
 test_root_installs_the_systems_packages() {
