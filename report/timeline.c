@@ -12,7 +12,7 @@ enum {
     COLUMNS = 1000,
     CROWDED = 1000,
     HEIGHT_STEPS = 10,
-    LEAST_STEPS = 3, /* so that the briefest event still shows */
+    LEAST_STEPS = 1, /* so that the briefest event still shows */
 };
 static const double HEADING_LANES = 1.9;
 static const double BAR = 0.84; /* of a lane's height */
@@ -137,7 +137,8 @@ void draw_timelines(const case_view *view, gallery *into) {
     }
     char *axis = format(
         "%s since the repetition began (ms)%s", view->run->emulated ? "emulated time" : "time",
-        d.any_crowded ? "; in crowded lanes, height is the share of time busy" : "");
+        d.any_crowded ? "; in crowded lanes, height is the share of time busy, from a tenth up"
+                      : "");
     plot_frame(&d.p, LEFT, PLOT_BOTTOM, axis);
     free(axis);
     fprintf(d.p.script.stream, "set xrange [0:%.9g]\nset yrange [%g:0]\n", d.end, bottom - 0.3);
