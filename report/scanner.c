@@ -11,8 +11,19 @@ static _Noreturn void expected(const scanner *s, const char *what) {
            s->next == EOF ? ", but the file ends" : "");
 }
 
+enum { BLOCK_BYTES = 1 << 16 };
+
+static void refill(scanner *s) {
+    s->at = s->block;
+    s->end = s->block + fread(s->block, 1, BLOCK_BYTES, s->file);
+    *s->end = '\0';
+}
+
 static inline void advance(scanner *s) {
-    s->next = getc_unlocked(s->file);
+    if (s->at == s->end) {
+        refill(s);
+    }
+    s->next = s->at < s->end ? (unsigned char)*s->at++ : EOF;
 }
 
 static inline void keep(scanner *s, int character) {
@@ -43,6 +54,7 @@ scanner scanner_open(const char *path) {
     if (!s.file) {
         refuse("%s: %s", path, strerror(errno));
     }
+    s.block = allocate(BLOCK_BYTES + 1, 1);
     advance(&s);
     return s;
 }
@@ -50,6 +62,7 @@ scanner scanner_open(const char *path) {
 void scanner_close(scanner *s) {
     fclose(s->file);
     free(s->text.at);
+    free(s->block);
 }
 
 void scanner_enter(scanner *s, char bracket) {
@@ -72,9 +85,14 @@ static bool pass_string(scanner *s, bool kept) {
         }
         escaped = !escaped && s->next == '\\';
         has_escapes |= escaped;
+        size_t plain = escaped ? 0 : strcspn(s->at, "\"\\"); /* may be taken in one step */
         if (kept) {
             keep(s, s->next);
+            s->text.at = grow(s->text.at, &s->text.capacity, s->text.count + plain, 1);
+            memcpy(s->text.at + s->text.count, s->at, plain);
+            s->text.count += plain;
         }
+        s->at += plain;
     }
     advance(s);
     return has_escapes;

@@ -8,7 +8,8 @@ typedef struct {
     FILE *file;
     const char *path;
     uint64_t line;
-    int next; /* one character of look-ahead */
+    int next;               /* one character of look-ahead */
+    char *block, *at, *end; /* what has been read beyond it; *end is NUL */
     LIST(char) text;
 } scanner;
 
