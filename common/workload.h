@@ -32,7 +32,7 @@ typedef struct {
     { "blocks", NULL, FL_COUNT, .least = 1, .most = INT32_MAX, .help = (what) }
 #define FL_PARAM_THREADS(limit)                                                                    \
     {                                                                                              \
-        "threads", NULL, FL_COUNT, .least = 32, .most = limit, .multiple_of = 32,                  \
+        "threads", NULL, FL_COUNT, .least = 32, .most = (limit), .multiple_of = 32,                \
                                    .help = "in a block"                                            \
     }
 #define FL_PARAM_STAGES                                                                            \
