@@ -129,7 +129,7 @@ static size_t write_panel(const plot *p, const curve *c, const char *column, con
     fprintf(script, "set lmargin at screen %g\nset rmargin at screen %g\nset ylabel '%s'\n", left,
             left + 0.4, label);
     if (most >= 2 * LOGARITHMIC_SPAN * least) {
-        fprintf(script, "set logscale y\nset yrange [%.9g:%.9g]\nplot NaN notitle", least / 1.5,
+        fprintf(script, "set logscale y 2\nset yrange [%.9g:%.9g]\nplot NaN notitle", least / 1.5,
                 most * 1.5);
     } else {
         fprintf(script, "unset logscale y\nset yrange [0:%.9g]\nplot NaN notitle", most * 1.15);
