@@ -91,13 +91,7 @@ static int remove_draft(const char *path, const struct stat *facts, int kind, st
     return 0;
 }
 
-char *folder_reopen(const char *path) {
-    /* results/latest may move on while this run is still going. */
-    char *resolved = realpath(path, NULL);
-    if (!resolved) {
-        refuse("cannot resume %s: %s", path, strerror(errno));
-    }
-    lock(resolved);
-    nftw(resolved, remove_draft, 8, FTW_PHYS);
-    return resolved;
+void folder_reopen(const char *path) {
+    lock(path);
+    nftw(path, remove_draft, 8, FTW_PHYS);
 }

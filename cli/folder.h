@@ -11,6 +11,6 @@
 char *folder_create(const char *out);
 
 /* Takes an existing run's folder, and clears away any file that was left half written. */
-char *folder_reopen(const char *path);
+void folder_reopen(const char *path);
 
 #endif

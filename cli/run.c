@@ -71,7 +71,8 @@ static case_list plan_rows(session *s) {
 static void open_tables(session *s, const case_list *cases, const char *resumed) {
     json_t *run = plan_describe(s, cases);
     if (resumed) {
-        s->tables.folder = folder_reopen(resumed);
+        folder_reopen(resumed);
+        s->tables.folder = resumed;
         run = plan_resume(s->tables.folder, run);
         tables_read_back(&s->tables);
     } else {
@@ -124,6 +125,7 @@ static const char *settle_options(options *chosen) {
     bool bare_resume = chosen->resume && chosen->names.count == 0 && !chosen->config;
     config_apply(chosen);
     const char *named = chosen->out ? chosen->out : LATEST_RUN;
+    /* Resolved, since results/latest may move on while this run is still going. */
     const char *folder = chosen->resume && plan_is_stored(named) ? realpath(named, NULL) : NULL;
     if (!bare_resume) {
         return folder;

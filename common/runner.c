@@ -113,8 +113,8 @@ static void run_rounds(runner *r) {
         }
         run_round(r, ROUND_TIMED);
     }
-    if (request
-            ->warm) { /* kept outputs already held the right values, so prove they were rewritten */
+    /* Kept outputs already held the right values, so prove that they are rewritten. */
+    if (request->warm) {
         run_round(r, ROUND_POISONED);
     }
     if (r->last_managed && request->traced) {

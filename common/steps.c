@@ -142,8 +142,8 @@ void fl_launch(fl_run *run, const fl_kernel *kernel, fl_shape shape, void *argum
     }
     for (size_t i = 0; i < run->job->buffers.count; i++) {
         fl_buffer *buffer = run->job->buffers.at[i];
-        if (buffer->now.declared != USE_NONE || buffer->now.host_has_it) {
-            require_available(run, buffer, USE_NONE);
+        require_available(run, buffer, USE_NONE); /* no bracket may be open, used here or not */
+        if (buffer->now.declared != USE_NONE) {
             hand_to_device(run, buffer, buffer->now.declared,
                            is_overwritten(run, buffer, shape.items));
             buffer->now.declared = USE_NONE;

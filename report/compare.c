@@ -1,7 +1,8 @@
 /* The unit of evidence is a process, not a repetition: repetitions within one share its luck. Each
  * side's spread between processes is pooled with a prior, so that a run of one process can be
- * compared at all and one of two or three is not trusted too far. The prior only ever
- * widens an interval: a side that is noisier than it stands on its own evidence. */
+ * compared at all and one of two or three is not trusted too far. A side that is
+ * noisier than the prior keeps its own spread, with no fewer degrees of freedom than the prior's.
+ */
 #include "report/compare.h"
 
 #include "common/json.h"
@@ -16,6 +17,8 @@ static const double PRIOR_SPREAD = 0.015;
 static const double PRIOR_WEIGHT = 4; /* in degrees of freedom */
 static const double LEAST_CHANGE = 0.01, SAME_WITHIN = 0.05;
 static const double DRIFT_GAIN = 1.5; /* workloads feel a slow host more than the controls do */
+
+#define COLUMNS "%-8s %9s %9s  %-26s "
 
 /* In logarithms. */
 typedef struct {
@@ -130,6 +133,12 @@ static void print_key(const result_row *row) {
     putchar('\n');
 }
 
+static void print_line(const char *verdict, const char *a, const char *b, const char *remark,
+                       const result_row *row) {
+    printf(COLUMNS, verdict, a, b, remark);
+    print_key(row);
+}
+
 static void list_unmatched(const results *one, const results *other, const char *side) {
     for (const result_row *row = one->rows.at; row < one->rows.at + one->rows.count; row++) {
         if (!results_find(other, row->key)) {
@@ -155,25 +164,22 @@ typedef struct {
 static bool print_pair(pairing *p, const result_row *a, const result_row *b) {
     if (strcmp(json_member_text(planned_case(&p->a, a), "input_hash"),
                json_member_text(planned_case(&p->b, b), "input_hash")) != 0) {
-        printf("%-8s %9s %9s  %-26s ", "-", "", "", "the input files differ");
-        print_key(a);
+        print_line("-", "", "", "the input files differ", a);
         return false;
     }
     if (comparable(a, b)) {
         drift machine = p->same_machine ? drift_between(a, b, p->column) : (drift){0, 0};
         p->most_drift = fmax(p->most_drift, fmax(machine.slower, machine.faster));
         comparison found = compare_rows(a, b, machine, p->comparisons);
-        printf("%-8s %9s %9s  %-26s ", found.verdict, time_text(found.before).text,
-               time_text(found.after).text, ratio_text(found.ratio).text);
-        print_key(a);
+        print_line(found.verdict, time_text(found.before).text, time_text(found.after).text,
+                   ratio_text(found.ratio).text, a);
         return strcmp(found.verdict, "slower") == 0;
     }
     bool skipped = strcmp(row_text(b, "status"), "skipped") == 0;
     bool broken = row_is_ok(a) && !row_is_ok(b) && !skipped;
     if (!skipped || strcmp(row_text(a, "status"), "skipped") != 0) {
-        printf("%-8s %9s %9s  %-26s ", broken ? "broken" : "-", row_text(a, "status"),
-               row_text(b, "status"), row_is_ok(a) && row_is_ok(b) ? "not measured" : "");
-        print_key(a);
+        print_line(broken ? "broken" : "-", row_text(a, "status"), row_text(b, "status"),
+                   row_is_ok(a) && row_is_ok(b) ? "not measured" : "", a);
     }
     return broken;
 }
@@ -208,7 +214,7 @@ exit_status compare_runs(const char *folder_a, const char *folder_b, const char 
     }
     printf("A: %s\nB: %s\n", folder_a, folder_b);
     p.same_machine = note_differences(&p.a, &p.b);
-    printf("\n%-8s %9s %9s  %-26s %s, by row\n", "verdict", "A", "B", "B / A (interval)", p.column);
+    printf("\n" COLUMNS "%s, by row\n", "verdict", "A", "B", "B / A (interval)", p.column);
     bool regressed = false;
     for (const result_row *row = p.a.rows.at; row < end; row++) {
         const result_row *other = results_find(&p.b, row->key);

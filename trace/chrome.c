@@ -156,22 +156,15 @@ static void write_event(writer *w, const trace_event *event, bool linked) {
 
 /* Flags each call that started work on the device, and the first piece of that work. */
 static bool *find_links(const event_list *events) {
-    uint32_t first = UINT32_MAX;
-    uint32_t last = 0;
-    for (size_t i = 0; i < events->count; i++) {
-        if (events->at[i].kind == EVENT_CALL) {
-            first = events->at[i].correlation < first ? events->at[i].correlation : first;
-            last = events->at[i].correlation > last ? events->at[i].correlation : last;
-        }
-    }
+    call_ids ids = call_ids_of(events);
     bool *linked = allocate(events->count, sizeof *linked);
-    size_t *call_after = allocate(last >= first ? last - first + 1 : 0, sizeof *call_after);
+    size_t *call_after = allocate(ids.count, sizeof *call_after);
     for (size_t i = 0; i < events->count; i++) {
         const trace_event *event = &events->at[i];
-        if (event->correlation < first || event->correlation > last || event->end == event->start) {
+        if (!call_ids_hold(ids, event->correlation) || event->end == event->start) {
             continue;
         }
-        size_t *call = &call_after[event->correlation - first]; /* its index + 1, or 0 */
+        size_t *call = &call_after[event->correlation - ids.first]; /* its index + 1, or 0 */
         if (event->kind == EVENT_CALL) {
             *call = i + 1;
         } else if (is_device_work(event->kind) && *call) {

@@ -121,39 +121,41 @@ static void drop_strays(trace *all) {
     all->events.count = kept;
 }
 
-/* A mark belongs to the first call that starts after it, and through that call's correlation id
- * to the work on the device. Returns each call's mark by that id, less `first`. */
-static const mark **marks_by_correlation(const trace *all, uint32_t *first, size_t *count) {
+call_ids call_ids_of(const event_list *events) {
+    uint32_t first = UINT32_MAX;
     uint32_t last = 0;
-    *first = UINT32_MAX;
-    for (size_t i = 0; i < all->events.count; i++) {
-        const trace_event *event = &all->events.at[i];
+    for (size_t i = 0; i < events->count; i++) {
+        const trace_event *event = &events->at[i];
         if (event->kind == EVENT_CALL) {
-            *first = event->correlation < *first ? event->correlation : *first;
+            first = event->correlation < first ? event->correlation : first;
             last = event->correlation > last ? event->correlation : last;
         }
     }
-    *count = last >= *first ? (size_t)(last - *first) + 1 : 0;
-    const mark **table = allocate(*count, sizeof(const mark *));
+    return (call_ids){first, last >= first ? (size_t)(last - first) + 1 : 0};
+}
+
+/* A mark belongs to the first call that starts after it, and through that call's correlation id
+ * to the work on the device. Returns each call's mark, by that id. */
+static const mark **marks_by_correlation(const trace *all, call_ids ids) {
+    const mark **table = allocate(ids.count, sizeof(const mark *));
     size_t next = 0;
     for (size_t i = 0; i < all->events.count; i++) {
         const trace_event *event = &all->events.at[i];
         while (event->kind == EVENT_CALL && next < marks.count &&
                marks.at[next].time <= event->start) {
-            table[event->correlation - *first] = &marks.at[next++];
+            table[event->correlation - ids.first] = &marks.at[next++];
         }
     }
     return table;
 }
 
 static void attribute(trace *all) {
-    uint32_t first = 0;
-    size_t count = 0;
-    const mark **table = marks_by_correlation(all, &first, &count);
+    call_ids ids = call_ids_of(&all->events);
+    const mark **table = marks_by_correlation(all, ids);
     for (size_t i = 0; i < all->events.count; i++) {
         trace_event *event = &all->events.at[i];
-        uint32_t slot = event->correlation - first;
-        if (event->correlation >= first && slot < count && table[slot]) {
+        uint32_t slot = event->correlation - ids.first;
+        if (call_ids_hold(ids, event->correlation) && table[slot]) {
             event->buffer = table[slot]->buffer;
             event->stack = table[slot]->stack;
         } else if (event->address) {

@@ -13,6 +13,18 @@ typedef struct {
     bool spoilt[EVENT_KIND_COUNT]; /* some event of the kind was left out as invalid */
 } trace;
 
+/* The correlation ids that a trace's calls span, for tables indexed by id less `first`. */
+typedef struct {
+    uint32_t first;
+    size_t count;
+} call_ids;
+
+call_ids call_ids_of(const event_list *events);
+
+static inline bool call_ids_hold(call_ids ids, uint32_t correlation) {
+    return correlation >= ids.first && correlation - ids.first < ids.count;
+}
+
 /* Until this is called, phases are kept but marks cost nothing and CUPTI is left alone. */
 void trace_enable(void);
 
