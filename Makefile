@@ -58,7 +58,7 @@ gpu_kernels = $(patsubst %.cu,$(BUILD)/obj/%.gpu.o,$(filter %.cu,$1))
 emulated_kernels = $(patsubst %.cu,$(BUILD)/obj/%.emulated.o,$(filter %.cu,$1))
 
 WORKLOAD_FOLDERS := $(patsubst %/,%,$(wildcard workloads/*/*/))
-WORKLOAD_NAMES := $(notdir $(WORKLOAD_FOLDERS))
+WORKLOAD_NAMES := $(notdir $(filter-out workloads/shared/%,$(WORKLOAD_FOLDERS)))
 WORKLOAD_SOURCES := $(wildcard $(WORKLOAD_FOLDERS:=/*.c) $(WORKLOAD_FOLDERS:=/*.cu))
 BASICS := $(addprefix common/,base.c ceilings.c csv.c figures.c files.c json.c statistics.c variant.c)
 HARNESS := $(filter-out common/policy_managed%,$(wildcard common/*.c common/*.cu trace/*.c))
@@ -99,6 +99,9 @@ $(BUILD)/worker-emulated: $(call for_emulator,$(HARNESS) $(WORKLOAD_SOURCES)) $(
 $(EMULATOR): $(call objects,$(wildcard emulator/*.c) common/base.c)
 	@echo '  link     $@'
 	@$(CC) -shared $^ $(CFLAGS) $(LDFLAGS) -pthread -o $@
+
+# Loops over whole arrays, written for the vectoriser.
+$(BUILD)/obj/%_cpu.o: C_FLAGS += -O3 -fno-math-errno
 
 $(BUILD)/obj/%.o: %.c $(BUILD)/flags.txt
 	@mkdir -p $(@D) && echo '  cc       $<'

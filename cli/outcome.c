@@ -167,7 +167,12 @@ static void write_answers(FILE *out, const outcome *of) {
     json_object_foreach(json_object_get(of->message, "answers"), name, value) {
         write_key(out, of);
         write_text(out, name);
-        fprintf(out, ",%.17g\n", json_number_value(value));
+        if (json_is_string(value)) {
+            write_text(out, json_string_value(value));
+        } else {
+            fprintf(out, ",%.17g", json_number_value(value));
+        }
+        fputc('\n', out);
     }
 }
 

@@ -1,6 +1,8 @@
 /* Verifying a repetition's outputs, and collecting the answers of one that passed. */
 #include "common/job.h"
 
+#include "common/json.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -49,6 +51,10 @@ void fl_answer(fl_job *job, const char *name, double value) {
         fail("%s's answer '%s' is not a finite number", job->workload->name, name);
     }
     json_object_set_new(job->answers, name, json_real(value));
+}
+
+void fl_answer_text(fl_job *job, const char *name, const char *text) {
+    json_object_set_new(job->answers, name, json_from_text(text));
 }
 
 FILE *fl_result_file(fl_job *job, const char *name) {

@@ -11,21 +11,24 @@
 #include <vector_types.h>
 
 #ifndef FL_KERNEL_ADDRESS
-#define FL_KERNEL_ADDRESS(function, max_threads) reinterpret_cast<const void *>(function)
+#define FL_KERNEL_ADDRESS(function, ...) reinterpret_cast<const void *>(function)
+#define FL_UNROLL _Pragma("unroll") /* before a loop that indexes an array of registers */
 #endif
 
-#define FL_KERNEL(name, max_threads)                                                               \
-    extern "C" __global__ void __launch_bounds__(max_threads)                                      \
+/* FL_KERNEL(name, threads, blocks) also keeps the registers few enough for that many blocks to be
+ * resident on one multiprocessor. */
+#define FL_KERNEL(name, ...)                                                                       \
+    extern "C" __global__ void __launch_bounds__(__VA_ARGS__)                                      \
         name##_plain(fl_work items, name##_args arguments) {                                       \
         name<false>(items, arguments); /* NOLINT(bugprone-macro-parentheses): a template */        \
     }                                                                                              \
-    extern "C" __global__ void __launch_bounds__(max_threads)                                      \
+    extern "C" __global__ void __launch_bounds__(__VA_ARGS__)                                      \
         name##_async(fl_work items, name##_args arguments) {                                       \
         name<true>(items, arguments); /* NOLINT(bugprone-macro-parentheses): a template */         \
     }                                                                                              \
     extern "C" const fl_kernel name##_kernel = {                                                   \
-        #name, FL_KERNEL_ADDRESS(name##_plain, max_threads),                                       \
-        FL_KERNEL_ADDRESS(name##_async, max_threads), sizeof(name##_args)}
+        #name, FL_KERNEL_ADDRESS(name##_plain, __VA_ARGS__),                                       \
+        FL_KERNEL_ADDRESS(name##_async, __VA_ARGS__), sizeof(name##_args)}
 
 /* Copies one aligned value of 4, 8 or 16 bytes from global to shared memory. */
 template <bool Async, typename T>
@@ -44,6 +47,17 @@ extern __shared__ uint4 fl_shared_memory[];
 template <typename T>
 __device__ __forceinline__ T *fl_shared() {
     return reinterpret_cast<T *>(fl_shared_memory);
+}
+
+constexpr uint32_t FL_WARP = 32;
+
+/* Every lane gets the sum over its warp, added in the same order each time. */
+template <typename T>
+__device__ __forceinline__ T fl_warp_sum(T value) {
+    for (int lanes = FL_WARP / 2; lanes > 0; lanes /= 2) {
+        value += __shfl_xor_sync(~0U, value, lanes);
+    }
+    return value;
 }
 
 constexpr uint64_t FL_ENDLESS = UINT64_MAX;

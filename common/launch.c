@@ -60,6 +60,9 @@ void run_launch(fl_run *run, const fl_kernel *kernel, fl_shape shape, void *argu
     configuration wanted = {run->async ? kernel->async : kernel->plain,
                             work.stages * shape.stage_bytes, run->job->carveout};
     configure(kernel, wanted);
+    if (shape.block_items && !shape.grid[shape.item_axis]) {
+        shape.grid[shape.item_axis] = fl_divide_up(shape.items, shape.block_items);
+    }
     void *parameters[] = {&work, arguments};
     trace_mark(NULL, EVENT_KERNEL);
     CUDA(cudaLaunchKernel, wanted.function, dimensions(kernel, shape.grid),

@@ -99,7 +99,8 @@ void fl_host_done(fl_run *run, fl_buffer *buffer) {
 static void *declare(fl_buffer *buffer, use purpose, fl_access access) {
     placement *now = &buffer->now;
     bool differs = now->declared != USE_NONE &&
-                   (now->access.pattern != access.pattern || now->access.extent != access.extent);
+                   (now->access.pattern != access.pattern || now->access.extent != access.extent ||
+                    now->access.unit != access.unit);
     now->access = differs ? FL_SHARED : access;
     now->declared |= purpose;
     return now->device;

@@ -99,18 +99,29 @@ void *fl_allocate(fl_job *job, uint64_t count, size_t element_bytes);
 void *fl_input(const fl_buffer *buffer);
 const void *fl_output(const fl_buffer *buffer);
 
+/* Seeded values from `low` to `high`, made on every core. Give each array its own `stream`. */
+void fl_fill_uniform(const fl_job *job, uint64_t stream, float *values, uint64_t count, float low,
+                     float high);
+
 /* ---- steps ---- */
 
 /* Which elements of a buffer item i of a launch touches. */
 typedef struct {
     enum { FL_BY_CHUNK, FL_BY_NEIGHBOURHOOD, FL_BY_ANY, FL_BY_ALL } pattern;
-    uint64_t extent;
+    uint64_t extent; /* a chunk's elements, or a neighbourhood's halo */
+    uint64_t unit;   /* the elements in each of a neighbourhood's places; 0 is 1 */
 } fl_access;
-#define FL_ELEMENT FL_CHUNK(1)                                          /* element i */
-#define FL_CHUNK(size) ((fl_access){FL_BY_CHUNK, size})                 /* the i-th run of `size` */
-#define FL_NEIGHBOURHOOD(halo) ((fl_access){FL_BY_NEIGHBOURHOOD, halo}) /* i - halo to i + halo */
-#define FL_FULL ((fl_access){FL_BY_ANY, 0})   /* any; as a write, the launch writes every one */
-#define FL_SHARED ((fl_access){FL_BY_ALL, 0}) /* items accumulate into the same elements */
+
+/* Element i; or the i-th run of `size` elements. */
+#define FL_ELEMENT FL_CHUNK(1)
+#define FL_CHUNK(size) ((fl_access){FL_BY_CHUNK, size, 0})
+/* Elements i - halo to i + halo; or those runs of `size` elements, such as a stencil's rows. */
+#define FL_NEIGHBOURHOOD(halo) FL_NEIGHBOURING_CHUNKS(1, halo)
+#define FL_NEIGHBOURING_CHUNKS(size, halo) ((fl_access){FL_BY_NEIGHBOURHOOD, halo, size})
+/* Any element. As a write, the launch writes every one. */
+#define FL_FULL ((fl_access){FL_BY_ANY, 0, 0})
+/* Items accumulate into the same elements. */
+#define FL_SHARED ((fl_access){FL_BY_ALL, 0, 0})
 
 /* Each declares how the next launch uses a buffer, and gives the pointer for its arguments. */
 const void *fl_reads(fl_run *run, fl_buffer *buffer, fl_access access);
@@ -123,6 +134,12 @@ typedef struct {
     uint32_t stages;            /* for cp.async; 0 is 1 */
     uint64_t stage_bytes;       /* of fl_shared() memory */
     double bytes, flops;        /* the least memory traffic and fp32 arithmetic that it needs */
+    double fp64_flops;
+    /* Setting this lets a policy cut the launch into slices. Block b along grid[item_axis] does
+     * the items from work.first + b * block_items, and none from work.end on. A slice starts at a
+     * multiple of it. The harness works out that dimension of the grid, if it is left at 0. */
+    uint64_t block_items;
+    uint32_t item_axis;
 } fl_shape;
 
 /* FL_LAUNCH(run, NAME, shape, .x = fl_reads(...), ...) launches kernel NAME with a NAME_args. */
@@ -150,12 +167,23 @@ bool fl_expect_near(fl_job *job, const char *what, uint64_t index, double got, d
                     double tolerance);
 bool fl_expect(fl_job *job, bool holds, const char *otherwise, ...) PRINTF_LIKE(3, 4);
 
+/* Whole arrays, on every core. Floats may be off by `absolute` plus `relative` of what is wanted.
+ */
+bool fl_expect_floats(fl_job *job, const char *what, const float *got, const float *wanted,
+                      uint64_t count, double absolute, double relative);
+bool fl_expect_identical(fl_job *job, const char *what, const void *got, const void *wanted,
+                         uint64_t count, size_t element_bytes);
+
 /* Tells the row that the check covers less than the whole output, and what it does cover. */
 void fl_check_is_partial(fl_job *job, const char *how);
 
 /* ---- report ---- */
 
 void fl_answer(fl_job *job, const char *name, double value);
+void fl_answer_text(fl_job *job, const char *name, const char *text);
+
+/* In double, and the same whatever the number of cores. */
+double fl_sum(const float *values, uint64_t count);
 
 /* A result file, VARIANT.`name` beside the trace. The harness closes it. */
 FILE *fl_result_file(fl_job *job, const char *name);

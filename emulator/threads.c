@@ -209,6 +209,15 @@ uint64_t emu_shuffle(uint64_t value, uint32_t source) {
     return lanes[source];
 }
 
+uint32_t emu_ballot(uint32_t vote) {
+    static uint32_t ballots[MAX_THREADS / EMU_WARP][2];
+    barrier *warp = &warp_barriers[current / EMU_WARP];
+    uint32_t *ballot = &ballots[current / EMU_WARP][warp->generation % 2];
+    *ballot = (warp->arrived > 0 ? *ballot : 0) | vote << emu_lane();
+    wait_at(warp);
+    return *ballot;
+}
+
 /* On hardware the target may change at any moment before the wait; here it holds poison. */
 void emu_copy_async(void *shared, const void *global, size_t bytes, size_t zero_fill) {
     if ((bytes != 4 && bytes != 8 && bytes != 16) || zero_fill > bytes) {

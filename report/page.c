@@ -184,7 +184,8 @@ static void write_details(FILE *out, const result_case *which) {
     for (size_t i = 0; i < json_array_size(answers); i++) {
         fputs("<tr>", out);
         html_element(out, "td class=text", json_member_text(json_array_get(answers, i), "name"));
-        fprintf(out, "<td>%.12g</td></tr>\n", cell_number(json_array_get(answers, i), "value"));
+        html_element(out, "td", answer_text(json_array_get(answers, i)).text);
+        fputs("</tr>\n", out);
     }
     fputs("</table>\n</details>\n", out);
 }

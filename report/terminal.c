@@ -49,8 +49,8 @@ static void print_remarks(FILE *out, const result_case *which) {
 static void print_answers(FILE *out, const result_row *row) {
     for (size_t i = 0; i < json_array_size(row->answers); i++) {
         const json_t *answer = json_array_get(row->answers, i);
-        fprintf(out, "%s%s %.12g", i == 0 ? "  answers: " : ", ", json_member_text(answer, "name"),
-                cell_number(answer, "value"));
+        fprintf(out, "%s%s ", i == 0 ? "  answers: " : ", ", json_member_text(answer, "name"));
+        print_plain(out, answer_text(answer).text);
     }
     fputs(json_array_size(row->answers) > 0 ? "\n" : "", out);
 }

@@ -53,6 +53,15 @@ cell cell_text(const json_t *cells, const char *column) {
     return strstr(column, "_ms") ? time_text(value) : cell_if(!isnan(value), "%.0f", value);
 }
 
+cell answer_text(const json_t *answer) {
+    enum { LONGEST = 56 };
+    const char *text = json_member_text(answer, "value");
+    double value = cell_number(answer, "value");
+    return isnan(value)
+               ? cell_if(true, "%.*s%s", LONGEST, text, strlen(text) > LONGEST ? "..." : "")
+               : cell_if(true, "%.12g", value);
+}
+
 cell ratio_text(estimate ratio) {
     if (isnan(ratio.low)) {
         return cell_if(true, "%.3fx", ratio.value);

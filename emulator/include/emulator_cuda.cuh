@@ -66,6 +66,74 @@ T __shfl_xor_sync(uint32_t mask, T value, int lanes) {
 }
 
 template <typename T>
+T __shfl_up_sync(uint32_t mask, T value, uint32_t lanes) {
+    return __shfl_sync(mask, value,
+                       static_cast<int>(emu_lane() - (emu_lane() >= lanes ? lanes : 0)));
+}
+
+template <typename T>
+T __shfl_down_sync(uint32_t mask, T value, uint32_t lanes) {
+    uint32_t source = emu_lane() + lanes;
+    return __shfl_sync(mask, value, static_cast<int>(source < EMU_WARP ? source : emu_lane()));
+}
+
+inline void __syncwarp() {
+    emu_shuffle(0, 0);
+}
+
+inline uint32_t __ballot_sync(uint32_t /*mask*/, int holds) {
+    return emu_ballot(holds != 0);
+}
+
+inline int __any_sync(uint32_t mask, int holds) {
+    return __ballot_sync(mask, holds) != 0;
+}
+
+inline int __ffs(int bits) {
+    return __builtin_ffs(bits);
+}
+
+inline uint64_t __umul64hi(uint64_t a, uint64_t b) {
+    return static_cast<uint64_t>(static_cast<__uint128_t>(a) * b >> 64);
+}
+
+inline float __fdividef(float a, float b) {
+    return a / b;
+}
+
+inline float __frsqrt_rn(float value) {
+    return static_cast<float>(1 / sqrt(static_cast<double>(value)));
+}
+
+inline uint32_t __float_as_uint(float value) {
+    uint32_t bits = 0;
+    std::memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+inline float __uint_as_float(uint32_t bits) {
+    float value = 0;
+    std::memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* Cache hints. */
+template <typename T>
+T __ldg(const T *at) {
+    return *at;
+}
+
+template <typename T>
+T __ldcg(const T *at) {
+    return *at;
+}
+
+template <typename T>
+void __stcs(T *at, T value) {
+    *at = value;
+}
+
+template <typename T>
 T atomicExch(T *at, T value) {
     return std::exchange(*at, value);
 }
@@ -78,6 +146,21 @@ T atomicAdd(T *at, T value) {
 template <typename T>
 T atomicMax(T *at, T value) {
     return atomicExch(at, max(*at, value));
+}
+
+template <typename T>
+T atomicMin(T *at, T value) {
+    return atomicExch(at, min(*at, value));
+}
+
+template <typename T>
+T atomicOr(T *at, T value) {
+    return atomicExch(at, *at | value);
+}
+
+template <typename T>
+T atomicCAS(T *at, T expected, T value) {
+    return atomicExch(at, *at == expected ? value : *at);
 }
 
 inline uint32_t atomicInc(uint32_t *at, uint32_t last) {
@@ -107,7 +190,8 @@ struct entry<Kernel> {
 #endif
     }
 
-    static const emu_kernel *describe(const char *name, uint32_t max_threads) noexcept {
+    static const emu_kernel *describe(const char *name, uint32_t max_threads,
+                                      uint32_t /*resident_blocks*/ = 0) noexcept {
         static const emu_kernel kernel = {
             name, call, clear_padding, max_threads, sizeof...(Arguments), {sizeof(Arguments)...}};
         return &kernel;
@@ -116,7 +200,7 @@ struct entry<Kernel> {
 
 } // namespace emu
 
-#define FL_KERNEL_ADDRESS(function, max_threads)                                                   \
-    emu::entry<function>::describe(#function, max_threads)
+#define FL_KERNEL_ADDRESS(function, ...) emu::entry<function>::describe(#function, __VA_ARGS__)
+#define FL_UNROLL
 
 #endif
