@@ -40,9 +40,11 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow $(if $(filter 1,$(WERROR)),-Werror)
 COMMON_FLAGS = -I. $(CUDA_INCLUDES) $(LIBRARY_INCLUDES) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -fPIC
 C_FLAGS = -std=c11 -D_GNU_SOURCE $(COMMON_FLAGS) -Wstrict-prototypes
+# Without these two instructions, every fmaf() and __popc() of an emulated kernel is a call.
+EMULATED_ISA := $(addprefix -m,$(sort $(shell grep -m 1 '^flags' /proc/cpuinfo | grep -owE 'fma|popcnt')))
 EMULATED_FLAGS = -std=c++17 -x c++ -Iemulator/include -include emulator/include/emulator_cuda.cuh \
     $(COMMON_FLAGS) -O3 -fno-strict-aliasing -fno-exceptions \
-    $(if $(filter x86_64,$(shell uname -m)),-mpopcnt)
+    -ffp-contract=off $(EMULATED_ISA)
 NVCC_FLAGS = -std=c++17 -O3 -lineinfo -I. -ccbin $(lastword $(CXX)) -Xcompiler -fPIC,-Wall,-Wextra \
     $(if $(filter 1,$(WERROR)),-Werror all-warnings)
 GENCODE = $(foreach arch,$(ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
@@ -118,7 +120,7 @@ $(BUILD)/obj/%.gpu.o: %.cu $(BUILD)/flags.txt $(BUILD)/archs.txt
 # Each of these files is touched only when its text changes, so whatever used the old text is stale.
 remember = @mkdir -p $(@D) && printf '%s\n' '$1' | cmp -s - $@ || printf '%s\n' '$1' >$@
 $(BUILD)/flags.txt: FORCE
-	$(call remember,$(CC) $(CXX) $(NVCC) $(CUDA_INCLUDES) $(CPPFLAGS) $(WARNINGS) $(CFLAGS))
+	$(call remember,$(CC) $(CXX) $(NVCC) $(CUDA_INCLUDES) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) $(EMULATED_ISA))
 $(BUILD)/archs.txt: FORCE
 	$(call remember,$(ARCHS))
 $(BUILD)/linked.txt: FORCE
@@ -128,4 +130,5 @@ $(BUILD)/commit.c: FORCE
 	    test -e .git && git describe --always --dirty --abbrev=12 2>/dev/null),unknown)";)
 
 -include tests/tests.mk
+-include benchmarks/benchmarks.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -216,6 +216,7 @@ static void plan_workload(case_list *cases, const json_t *workload, string_list 
         bench_case next = combine(base, axes, i % combinations, combinations);
         request words = case_request("plan", &next, given->seed);
         request_add(&words, "memory=%.0f", json_member_number(device->facts, "memory_bytes"));
+        request_add(&words, "emulated=%d", device->emulated);
         char *refusal = NULL;
         json_t *plan =
             worker_try(device->program, &words, fmax(given->timeout, LEAST_PLAN_SECONDS), &refusal);
@@ -224,8 +225,10 @@ static void plan_workload(case_list *cases, const json_t *workload, string_list 
         }
         char *params = format("%s", json_member_text(plan, "params"));
         json_decref(plan);
-        if (given->warm) { /* part of the key, so that no warm row is ever compared with a cold one
-                            */
+        if (given->warm && strstr(params, "oversubscribe=")) {
+            refuse("--warm keeps every variant's buffers, so it cannot go with --oversubscribe");
+        }
+        if (given->warm) { /* in the key, so that no warm row is compared with a cold one */
             append(&params, *params ? ";" : "", "warm=1");
         }
         next.params = params;

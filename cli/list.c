@@ -5,13 +5,13 @@
 #include "common/json.h"
 #include "common/variant.h"
 
-static void print_workload(const json_t *workload) {
-    printf("  %-8s %s%s\n", json_member_text(workload, "name"),
-           json_member_text(workload, "summary"),
-           json_member_number(workload, "input_files") > 0 ? " (takes --input)" : "");
+static void print_params(const json_t *workload, bool common) {
     const json_t *params = json_object_get(workload, "params");
     for (size_t i = 0; i < json_array_size(params); i++) {
         const json_t *param = json_array_get(params, i);
+        if (json_is_true(json_object_get(param, "common")) != common) {
+            continue;
+        }
         const char *choices = json_member_text(param, "choices");
         const char *value = json_member_text(param, "initial");
         if (!*value) {
@@ -23,6 +23,13 @@ static void print_workload(const json_t *workload) {
     }
 }
 
+static void print_workload(const json_t *workload) {
+    printf("  %-8s %s%s\n", json_member_text(workload, "name"),
+           json_member_text(workload, "summary"),
+           json_member_number(workload, "input_files") > 0 ? " (takes --input)" : "");
+    print_params(workload, false);
+}
+
 exit_status command_list(const options *given) {
     if (given->names.count > 0) {
         refuse("list takes no arguments, and was given '%s'", given->names.at[0]);
@@ -32,6 +39,8 @@ exit_status command_list(const options *given) {
     for (size_t i = 0; i < json_array_size(catalogue); i++) {
         print_workload(json_array_get(catalogue, i));
     }
+    puts("\nParameters that every workload has:");
+    print_params(json_array_get(catalogue, 0), true);
     puts("\nVariants (* runs by default):");
     for (const variant *v = variants; v < variants + variant_count; v++) {
         printf("%c %-20s %s%s%s\n", v->classic ? '*' : ' ', v->name, v->summary,

@@ -6,7 +6,7 @@
 typedef struct {
     const char *name, *value;
     unsigned commands;
-    enum { ADDS_TEXT, TAKES_TEXT, TAKES_COUNT, TAKES_SECONDS, IS_FLAG } type;
+    enum { ADDS_TEXT, SETS_PARAM, TAKES_TEXT, TAKES_COUNT, TAKES_SECONDS, IS_FLAG } type;
     size_t field; /* its offset in `options` */
     const char *help;
     uint64_t least, most;
@@ -23,6 +23,10 @@ static const option table[] = {
      .help = "a workload's parameter; lists run every combination"},
     {"input", "FILE", COMMAND_RUN, ADDS_TEXT, AT(inputs),
      .help = "real data, in place of generated data"},
+    {"split", "SHARE[,SHARE]", COMMAND_RUN, SETS_PARAM, AT(settings),
+     .help = "share kernels with the CPU: cpu, gpu, dynamic, or the GPU's share from 0 to 1"},
+    {"oversubscribe", "FACTOR[,...]", COMMAND_RUN, SETS_PARAM, AT(settings),
+     .help = "leave only footprint/FACTOR of device memory; this can hang a GPU"},
     {"config", "FILE", COMMAND_RUN, TAKES_TEXT, AT(config),
      .help = "an experiment; the command line overrides it"},
     {"reps", "N", COMMAND_RUN, TAKES_COUNT, AT(reps),
@@ -86,6 +90,8 @@ static void store(options *into, const option *o, const char *value) {
     }
     if (o->type == ADDS_TEXT) {
         PUSH(*(string_list *)field, value);
+    } else if (o->type == SETS_PARAM) {
+        PUSH(*(string_list *)field, format("%s=%s", o->name, value));
     } else if (o->type == TAKES_TEXT) {
         *(const char **)field = value;
     } else if (o->type == IS_FLAG) {
@@ -106,6 +112,9 @@ bool options_set_from_config(options *into, const char *key, const char *value) 
     const option *o = find(COMMAND_RUN, key);
     if (o && (o->field == AT(config) || o->field == AT(resume) || o->field == AT(help))) {
         refuse("%s belongs on the command line", o->name);
+    }
+    if (o && o->type == SETS_PARAM) {
+        return false;
     }
     if (o && !on_command_line[o - table]) {
         store(into, o, value);

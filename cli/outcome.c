@@ -56,8 +56,8 @@ estimate outcome_total(const outcome *of) {
     return total;
 }
 
-static void append_figure_names(char **header, figure first) {
-    for (figure which = first; which < FIGURE_COUNT; which++) {
+static void append_figure_names(char **header, size_t first, size_t end) {
+    for (size_t which = first; which < end; which++) {
         append(header, ",", figure_table[which].column);
     }
 }
@@ -66,12 +66,13 @@ char *table_header(table which) {
     char *header = format("workload,variant,size,params");
     if (which == TABLE_SUMMARY) {
         append(&header, ",", "device,status,reason,reps,total_ms,total_ci_low_ms,total_ci_high_ms");
-        append_figure_names(&header, WORK_MS);
+        append_figure_names(&header, WORK_MS, FIRST_TRAILING);
         append(&header, ",",
                "processes,noisy,ceiling,ceiling_share,kernel_share,check,missing,trace");
+        append_figure_names(&header, FIRST_TRAILING, FIGURE_COUNT);
     } else if (which == TABLE_SAMPLES) {
         append(&header, ",", "device,process,rep");
-        append_figure_names(&header, TOTAL_MS);
+        append_figure_names(&header, TOTAL_MS, FIGURE_COUNT);
     } else if (which == TABLE_ANSWERS) {
         append(&header, ",", "name,value");
     } else {
@@ -113,12 +114,17 @@ static void write_throttling(FILE *out, uint64_t reasons) {
     free(names);
 }
 
-static void write_figures(FILE *out, figure first, const figures *values) {
-    for (figure which = first; which < FIGURE_COUNT; which++) {
+static void write_figures(FILE *out, size_t first, size_t end, const figures *values) {
+    for (size_t which = first; which < end; which++) {
+        const char *column = figure_table[which].column;
         if (which == THROTTLE_REASONS && !isnan(values->of[which])) {
             write_throttling(out, (uint64_t)values->of[which]);
         } else {
-            write_number(out, strstr(figure_table[which].column, "_ms") ? 6 : 0, values->of[which]);
+            write_number(out,
+                         strstr(column, "_ms")      ? 6
+                         : strstr(column, "_share") ? 4
+                                                    : 0,
+                         values->of[which]);
         }
     }
 }
@@ -135,7 +141,7 @@ static void write_summary(FILE *out, const outcome *of, const json_t *ceilings) 
     write_number(out, 6, total.value);
     write_number(out, 6, total.low);
     write_number(out, 6, total.high);
-    write_figures(out, WORK_MS, &summary);
+    write_figures(out, WORK_MS, FIRST_TRAILING, &summary);
     write_number(out, 0, (double)of->process_ends.count);
     write_text(out, isnan(total.low) ? "" : is_precise(total) ? "no" : "yes");
     write_text(out, bound.name ? bound.name : "");
@@ -147,6 +153,7 @@ static void write_summary(FILE *out, const outcome *of, const json_t *ceilings) 
     char *path = format("%s/%s", of->which->folder, name);
     write_text(out, *name ? path : "");
     free(path);
+    write_figures(out, FIRST_TRAILING, FIGURE_COUNT, &summary);
     fputc('\n', out);
 }
 
@@ -156,7 +163,7 @@ static void write_samples(FILE *out, const outcome *of) {
         write_key(out, of);
         write_text(out, of->device);
         fprintf(out, ",%zu,%zu", process + 1, i + 1);
-        write_figures(out, TOTAL_MS, &of->samples.at[i]);
+        write_figures(out, TOTAL_MS, FIGURE_COUNT, &of->samples.at[i]);
         fputc('\n', out);
     }
 }

@@ -25,14 +25,12 @@ typedef struct {
 } bench;
 
 static void launch(const fl_kernel *kernel, uint64_t bytes, probe_arguments arguments) {
-    dim3 grid = {(unsigned)(bytes / sizeof(float4) / PROBE_THREADS), 1, 1};
-    void *parameters[] = {&arguments};
-    CUDA(cudaLaunchKernel, kernel->plain, grid, (dim3){PROBE_THREADS, 1, 1}, parameters, 0, NULL);
+    device_launch_probe(kernel, bytes / sizeof(float4), arguments);
 }
 
 static probe_arguments on_arrays(const bench *b) {
     return (probe_arguments){(float4 *)b->arrays[0], (float4 *)b->arrays[1], (float4 *)b->arrays[2],
-                             b->rounds};
+                             .rounds = b->rounds};
 }
 
 static double ns_until_idle(uint64_t start) {
@@ -63,7 +61,11 @@ static void triads(bench *b) {
 }
 
 static void multiply_adds(bench *b) {
-    launch(&arithmetic_kernel, b->array_bytes / 16, on_arrays(b));
+    launch(&arithmetic_fp32_kernel, b->array_bytes / 16, on_arrays(b));
+}
+
+static void double_multiply_adds(bench *b) {
+    launch(&arithmetic_fp64_kernel, b->array_bytes / 16, on_arrays(b));
 }
 
 static void empty_launches(bench *b) {
@@ -136,25 +138,26 @@ static void measure_managed(bench *b, const char *variant_name, ceiling to_devic
     number_list there = {0};
     number_list back = {0};
     for (int i = 0; i <= TIMINGS; i++) {
-        fl_buffer buffer = {.name = "calibration", .role = FL_INOUT, .bytes = b->link_bytes};
+        fl_buffer buffer = {
+            .name = "calibration", .role = FL_INOUT, .bytes = b->link_bytes, .host_uses_it = true};
         managed->allocate(&buffer);
         memset(buffer.now.host, 1, buffer.bytes);
         uint64_t start = clock_ns();
-        if (managed->to_device) {
-            managed->to_device(&buffer, true);
+        if (managed->move) {
+            managed->move(&buffer, (interval){0, buffer.bytes}, TO_DEVICE, NULL);
         }
         launch(&scramble_kernel, buffer.bytes, (probe_arguments){.a = (float4 *)buffer.now.device});
         PUSH(there, ns_until_idle(start));
         start = clock_ns();
-        if (managed->to_host) {
-            managed->to_host(&buffer, true);
+        if (managed->move) {
+            managed->move(&buffer, (interval){0, buffer.bytes}, TO_HOST, NULL);
             ns_until_idle(start);
         }
         for (uint64_t at = 0; at < buffer.bytes; at += 4096) {
             (void)*(volatile uint8_t *)&buffer.now.host[at];
         }
         PUSH(back, ns_until_idle(start));
-        managed->release(&buffer);
+        policy_release(&buffer);
     }
     b->found[to_device] = (double)b->link_bytes / median_after_first(&there);
     b->found[to_device + 1] = (double)b->link_bytes / median_after_first(&back);
@@ -166,8 +169,9 @@ static void measure_device(bench *b) {
         launch(&scramble_kernel, b->array_bytes, (probe_arguments){.a = (float4 *)b->arrays[i]});
     }
     double threads = (double)b->array_bytes / 16 / sizeof(float4);
-    b->found[CEILING_FP32] =
-        2 * threads * b->rounds * PROBE_UNROLL * PROBE_CHAINS / median_ns(b, multiply_adds);
+    double operations = 2 * threads * b->rounds * PROBE_UNROLL * PROBE_CHAINS;
+    b->found[CEILING_FP32] = operations / median_ns(b, multiply_adds);
+    b->found[CEILING_FP64] = operations / median_ns(b, double_multiply_adds);
     b->found[CEILING_DEVICE_MEMORY] = 3.0 * TRIADS * (double)b->array_bytes / median_ns(b, triads);
     b->found[CEILING_LAUNCH] = median_ns(b, empty_launches) / b->launches / 1e3;
     b->found[CEILING_QUEUED_LAUNCH] = median_ns(b, queued_launches) / b->launches / 1e3;

@@ -20,15 +20,24 @@ const ceiling_facts ceiling_table[CEILING_COUNT] = {
     [CEILING_LAUNCH] = {"launch_us", "empty launch and wait", "us"},
     [CEILING_QUEUED_LAUNCH] = {"queued_launch_us", "empty launch, in a queue of them", "us"},
     [CEILING_FP32] = {"fp32_gflop_s", "fp32 multiply-add", "GFLOP/s"},
+    [CEILING_FP64] = {"fp64_gflop_s", "fp64 multiply-add", "GFLOP/s"},
 };
 
-static const struct {
+/* Kernels that use host memory in place move bytes that nothing counts, so they have no entry. */
+typedef struct {
     const char *policy, *name;
     ceiling to_device, to_host;
-} links[] = {
-    {"standard", "pageable copies", CEILING_PAGEABLE_H2D, CEILING_PAGEABLE_D2H},
-    {"uvm", "demand paging", CEILING_PAGING_H2D, CEILING_PAGING_D2H},
-    {"uvm_prefetch", "prefetch", CEILING_PREFETCH_H2D, CEILING_PREFETCH_D2H},
+    bool overlapped; /* the two directions run at once */
+} link;
+
+static const link links[] = {
+    {"standard", "pageable copies", CEILING_PAGEABLE_H2D, CEILING_PAGEABLE_D2H, false},
+    {"pinned", "pinned copies", CEILING_PINNED_H2D, CEILING_PINNED_D2H, false},
+    {"pipelined", "pinned copies", CEILING_PINNED_H2D, CEILING_PINNED_D2H, true},
+    {"uvm", "demand paging", CEILING_PAGING_H2D, CEILING_PAGING_D2H, false},
+    {"uvm_prefetch", "prefetch", CEILING_PREFETCH_H2D, CEILING_PREFETCH_D2H, false},
+    {"uvm_advise", "prefetch", CEILING_PREFETCH_H2D, CEILING_PREFETCH_D2H, false},
+    {"uvm_pipelined", "prefetch", CEILING_PREFETCH_H2D, CEILING_PREFETCH_D2H, true},
 };
 
 /* Milliseconds for `amount` at a ceiling of so many billions a second. */
@@ -40,6 +49,17 @@ static double launches_ms(const json_t *ceilings, ceiling which, double count) {
     return count * json_member_number(ceilings, ceiling_table[which].key) / 1e3;
 }
 
+/* Overlapped, it is the slower direction alone, or both at the link's duplex rate. */
+static double link_ms(const json_t *ceilings, const link *over, const figures *row) {
+    double up = least_ms(ceilings, over->to_device, row->of[H2D_BYTES]);
+    double down = least_ms(ceilings, over->to_host, row->of[D2H_BYTES]);
+    if (!over->overlapped || isnan(up + down)) {
+        return up + down;
+    }
+    return fmax(fmax(up, down),
+                least_ms(ceilings, CEILING_PINNED_BOTH, row->of[H2D_BYTES] + row->of[D2H_BYTES]));
+}
+
 binding ceiling_binding(const json_t *ceilings, const char *policy, const figures *row) {
     struct {
         const char *name;
@@ -48,14 +68,14 @@ binding ceiling_binding(const json_t *ceilings, const char *policy, const figure
         {NULL, NAN},
         {"device memory", least_ms(ceilings, CEILING_DEVICE_MEMORY, row->of[KERNEL_BYTES])},
         {"fp32 arithmetic", least_ms(ceilings, CEILING_FP32, row->of[KERNEL_FLOPS])},
+        {"fp64 arithmetic", least_ms(ceilings, CEILING_FP64, row->of[KERNEL_FP64_FLOPS])},
         {"launch latency", launches_ms(ceilings, CEILING_LAUNCH, row->of[ROUND_TRIPS])},
         {"launch rate", launches_ms(ceilings, CEILING_QUEUED_LAUNCH, row->of[KERNELS])},
     };
     for (size_t i = 0; i < COUNT_OF(links); i++) {
         if (strcmp(links[i].policy, policy) == 0) {
             floors[0].name = links[i].name;
-            floors[0].ms = least_ms(ceilings, links[i].to_device, row->of[H2D_BYTES]) +
-                           least_ms(ceilings, links[i].to_host, row->of[D2H_BYTES]);
+            floors[0].ms = link_ms(ceilings, &links[i], row);
         }
     }
     size_t highest = 0;
@@ -64,5 +84,5 @@ binding ceiling_binding(const json_t *ceilings, const char *policy, const figure
     }
     return (binding){isnan(floors[highest].ms) ? NULL : floors[highest].name,
                      floors[highest].ms / row->of[WORK_MS],
-                     fmax(floors[1].ms, floors[2].ms) / row->of[KERNEL_MS]};
+                     fmax(floors[1].ms, fmax(floors[2].ms, floors[3].ms)) / row->of[KERNEL_MS]};
 }

@@ -19,6 +19,7 @@ typedef enum {
     CEILING_LAUNCH,
     CEILING_QUEUED_LAUNCH,
     CEILING_FP32,
+    CEILING_FP64,
     CEILING_COUNT
 } ceiling;
 

@@ -1,7 +1,6 @@
 #include "common/device.h"
 
 #include "common/json.h"
-#include "common/probes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -52,6 +51,7 @@ device_facts device_describe(int index) {
              (unsigned)device.properties.pciDeviceID);
     device.managed_memory = has(cudaDevAttrManagedMemory, index);
     device.concurrent_managed_access = has(cudaDevAttrConcurrentManagedAccess, index);
+    device.pageable_access = has(cudaDevAttrPageableMemoryAccess, index);
     return device;
 }
 
@@ -112,6 +112,12 @@ uint64_t device_free_bytes(void) {
     size_t total_bytes = 0;
     CUDA(cudaMemGetInfo, &free_bytes, &total_bytes);
     return free_bytes;
+}
+
+void device_launch_probe(const fl_kernel *kernel, uint64_t threads, probe_arguments arguments) {
+    dim3 grid = {(unsigned)((threads + PROBE_THREADS - 1) / PROBE_THREADS), 1, 1};
+    void *parameters[] = {&arguments};
+    CUDA(cudaLaunchKernel, kernel->plain, grid, (dim3){PROBE_THREADS, 1, 1}, parameters, 0, NULL);
 }
 
 void device_launch_idle(void) {

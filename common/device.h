@@ -3,6 +3,7 @@
 #define FAULTLINE_DEVICE_H
 
 #include "common/base.h"
+#include "common/probes.h"
 
 #include <cuda_runtime_api.h>
 #include <jansson.h>
@@ -16,7 +17,7 @@ typedef struct {
     struct cudaDeviceProp properties;
     char pci_address[32];
     bool emulated; /* the one place that tells the two kinds of device apart */
-    bool managed_memory, concurrent_managed_access;
+    bool managed_memory, concurrent_managed_access, pageable_access;
 } device_facts;
 
 /* Why the machine has no GPU, or NULL if it has. A GPU that is there but unusable is fatal. */
@@ -32,6 +33,8 @@ int device_in_use(void);
 
 uint64_t device_free_bytes(void);
 
+/* On the default stream, with at least that many threads. */
+void device_launch_probe(const fl_kernel *kernel, uint64_t threads, probe_arguments arguments);
 void device_launch_idle(void);
 
 /* Launches an empty kernel and waits. The first launch after a CUPTI flush is slow. */

@@ -37,6 +37,12 @@ const figure_facts figure_table[FIGURE_COUNT] = {
     [THROTTLE_REASONS] = {"throttle_reasons", BY_ANY_BIT},
     [CONTROL_LAUNCH_MS] = {"control_launch_ms", BY_MEDIAN},
     [CONTROL_MEMORY_MS] = {"control_memory_ms", BY_MEDIAN},
+    [DATA_MS] = {"data_ms", BY_MEDIAN},
+    [EXECUTION_MS] = {"execution_ms", BY_MEDIAN},
+    [CPU_MS] = {"cpu_ms", BY_MEDIAN},
+    [GPU_SHARE] = {"gpu_share", BY_MEDIAN},
+    [CPU_SHARE] = {"cpu_share", BY_MEDIAN},
+    [KERNEL_FP64_FLOPS] = {"kernel_fp64_flops", BY_LOWER_MEDIAN},
 };
 
 figures figures_unmeasured(void) {

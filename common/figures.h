@@ -43,9 +43,17 @@ typedef enum {
     /* Fixed tasks, timed after each repetition: how fast the machine itself was just then. */
     CONTROL_LAUNCH_MS,
     CONTROL_MEMORY_MS,
+    /* In summary.csv these come last, so that the other columns keep their places. */
+    DATA_MS,
+    EXECUTION_MS,
+    CPU_MS,
+    GPU_SHARE,
+    CPU_SHARE,
+    KERNEL_FP64_FLOPS,
     FIGURE_COUNT
 } figure;
 
+enum { FIRST_TRAILING = DATA_MS };
 enum { FIRST_PART = ALLOCATION_MS, PART_COUNT = WAITING_MS - ALLOCATION_MS + 1 };
 
 /* NaN stands for "could not be measured". */

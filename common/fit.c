@@ -7,12 +7,24 @@
 
 enum { DEVICE_BLOCK_BYTES = 2 << 20 }; /* the unit in which the driver hands out memory */
 
-double job_footprint(const fl_job *job) {
+static double footprint(const fl_job *job, bool scratch_only) {
     double bytes = 0;
     for (size_t i = 0; i < job->buffers.count; i++) {
-        bytes += ceil((double)job->buffers.at[i]->bytes / DEVICE_BLOCK_BYTES) * DEVICE_BLOCK_BYTES;
+        const fl_buffer *buffer = job->buffers.at[i];
+        if (!scratch_only || !buffer->host_uses_it) {
+            bytes += ceil((double)buffer->bytes / DEVICE_BLOCK_BYTES) * DEVICE_BLOCK_BYTES;
+        }
     }
     return bytes;
+}
+
+double job_scratch_footprint(const fl_job *job) {
+    return footprint(job, true);
+}
+
+double job_device_bytes(const fl_job *job) {
+    double blocks = footprint(job, false) / DEVICE_BLOCK_BYTES;
+    return floor(blocks / fmax(job->oversubscription, 1)) * DEVICE_BLOCK_BYTES;
 }
 
 /* The policy's copy of every buffer that the host sees, and the harness's inputs and outputs. */
@@ -20,8 +32,9 @@ static double host_footprint(const fl_job *job, uint64_t sets) {
     double bytes = job->own_bytes;
     for (size_t i = 0; i < job->buffers.count; i++) {
         const fl_buffer *buffer = job->buffers.at[i];
-        uint64_t copies =
-            buffer->role == FL_SCRATCH ? 0 : sets + (buffer->role == FL_INOUT ? 2 : 1);
+        bool spills = job->oversubscription > 1;
+        uint64_t copies = (buffer->host_uses_it || spills ? sets : 0) +
+                          ((buffer->role & FL_IN) != 0) + ((buffer->role & FL_OUT) != 0);
         bytes += (double)copies * (double)buffer->bytes;
     }
     return bytes;
@@ -48,7 +61,7 @@ static double read_limit(const char *path, const char *prefix) {
 void job_require_fit(const fl_job *job, uint64_t sets, uint64_t device_bytes,
                      const char *which_bytes) {
     const char *why = sets > 1 ? " (under --warm every variant keeps its own buffers)" : "";
-    double needed = job_footprint(job) * (double)sets;
+    double needed = job_device_bytes(job) * (double)sets;
     if (needed > (double)device_bytes) {
         refuse("%s (%s) cannot fit: it needs %s of device memory, and the device has %s %s%s",
                job->workload->name, params_describe(job), readable_bytes(needed).text,

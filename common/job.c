@@ -42,7 +42,10 @@ uint64_t fl_seed(const fl_job *job) {
 fl_buffer *fl_declare(fl_job *job, const char *name, fl_role role, uint64_t count,
                       size_t element_bytes) {
     fl_buffer *buffer = allocate(1, sizeof *buffer);
-    *buffer = (fl_buffer){.name = format("%s", name), .role = role, .count = count};
+    *buffer = (fl_buffer){.name = format("%s", name),
+                          .role = role,
+                          .count = count,
+                          .host_uses_it = role != FL_SCRATCH || job_uses_cpu(job)};
     if (__builtin_mul_overflow(count, element_bytes, &buffer->bytes)) {
         refuse("%s cannot fit: its buffer '%s' would take %s", job->workload->name, name,
                readable_bytes((double)count * (double)element_bytes).text);
@@ -52,6 +55,10 @@ fl_buffer *fl_declare(fl_job *job, const char *name, fl_role role, uint64_t coun
     }
     PUSH(job->buffers, buffer);
     return buffer;
+}
+
+void fl_offer_cpu_form(fl_job *job, const fl_kernel *kernel, fl_cpu_form *form, uint64_t multiple) {
+    PUSH(job->cpu_forms, (cpu_form){kernel, form, greater(multiple, 1)});
 }
 
 void *fl_allocate(fl_job *job, uint64_t count, size_t element_bytes) {

@@ -3,6 +3,7 @@
 #define FAULTLINE_JOB_H
 
 #include "common/files.h"
+#include "common/interval.h"
 #include "common/workload.h"
 
 #include <jansson.h>
@@ -12,21 +13,30 @@ typedef enum { USE_NONE = 0, USE_READ = 1, USE_WRITE = 2, USE_UPDATE = 3 } use;
 /* Where a buffer stands in the repetition that is running. */
 typedef struct {
     uint8_t *host, *device; /* the same pointer where the policy has one memory for both */
-    enum { NOWHERE, ON_HOST, ON_DEVICE } last_user;
-    bool host_is_current, device_is_current;
+    /* As far as the workload has got. */
+    bool written;
     bool holds_input; /* nothing has written it since the input was put there */
     bool host_has_it; /* between fl_host_read() or the like and fl_host_done() */
     use declared;     /* for the next launch */
     fl_access access;
+    bool declared_twice; /* with different accesses */
+    /* As far as the scheduler has got. */
+    interval on_device;      /* the bytes that are current there */
+    interval only_on_device; /* those of them that the host lacks */
+    bool host_wrote_it;
+    uint64_t free_after_waits; /* the host may use it once the run has waited this often */
 } placement;
 
 struct fl_buffer {
     const char *name;
     fl_role role;
     uint64_t count, bytes;
+    bool host_uses_it;       /* false for scratch, unless the CPU takes a share of the kernels */
     uint8_t *input, *output; /* outside the policy's memory, and the same for every variant */
     placement now;
 };
+
+typedef LIST(const fl_param *) param_list;
 
 typedef struct {
     const char *text; /* NULL where the parameter does not apply */
@@ -40,6 +50,12 @@ typedef struct {
     const char *partial;
 } verdict;
 
+typedef struct {
+    const fl_kernel *kernel;
+    fl_cpu_form *run;
+    uint64_t multiple;
+} cpu_form;
+
 enum { NO_CARVEOUT = 101 };
 
 struct fl_job {
@@ -47,9 +63,17 @@ struct fl_job {
     fl_state *state;
     uint64_t seed;
     string_list input_files;
-    param_value *values; /* by position in the workload's params */
+    param_list params;
+    param_value *values; /* by position in `params` */
     uint32_t stages;     /* 0 leaves it to each launch */
     int carveout;
+    uint64_t chunk_bytes;    /* 0 leaves it to the scheduler */
+    double oversubscription; /* 0 without --oversubscribe */
+    struct {
+        bool asked, dynamic;
+        double gpu_share;
+    } split;
+    LIST(cpu_form) cpu_forms;
     LIST(fl_buffer *) buffers;
     double own_bytes; /* from fl_allocate() */
     verdict checked;
@@ -58,11 +82,19 @@ struct fl_job {
     LIST(output_file) files;
 };
 
+static inline bool job_uses_cpu(const fl_job *job) {
+    return job->split.asked && (job->split.dynamic || job->split.gpu_share < 1);
+}
+
 /* registry.c */
 const fl_workload *workload_named(const char *name);
 json_t *workload_catalogue(void);
 
-/* params.c. `settings` are "key=value"; later ones win. */
+/* params.c. The workload's own parameters, and then those that every workload has. */
+param_list params_of(const fl_workload *workload);
+bool param_is_common(const fl_param *param);
+
+/* `settings` are "key=value"; later ones win. */
 void params_resolve(fl_job *job, string_list settings);
 char *params_describe(const fl_job *job);
 
@@ -75,7 +107,10 @@ void job_prepare(fl_job *job);
  * the host has free. */
 void job_require_fit(const fl_job *job, uint64_t sets, uint64_t device_bytes,
                      const char *which_bytes);
-double job_footprint(const fl_job *job);
+/* Device memory, in the driver's whole blocks: that of the buffers which the host never sees; and
+ * that of all of them, or under --oversubscribe what the job is left. */
+double job_scratch_footprint(const fl_job *job);
+double job_device_bytes(const fl_job *job);
 
 /* check.c. job_check() returns NULL if the outputs are right, and otherwise what is wrong. */
 char *job_check(fl_job *job);

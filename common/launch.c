@@ -51,23 +51,29 @@ static void configure(const fl_kernel *kernel, configuration wanted) {
     }
 }
 
-void run_launch(fl_run *run, const fl_kernel *kernel, fl_shape shape, void *arguments) {
+void run_launch(fl_run *run, const launch_request *launch, interval items) {
+    const fl_kernel *kernel = launch->kernel;
+    fl_shape shape = launch->shape;
+    bool whole = interval_length(items) == shape.items;
+    if (shape.block_items && (!whole || !shape.grid[shape.item_axis])) {
+        shape.grid[shape.item_axis] = fl_divide_up(interval_length(items), shape.block_items);
+    }
     uint32_t stages = run->job->stages ? run->job->stages : shape.stages;
     fl_work work;
     memset(&work, 0, sizeof work); /* its padding too */
-    work.end = shape.items;
+    work.first = items.first;
+    work.end = items.end;
     work.stages = run->async && stages > 0 ? stages : 1;
     configuration wanted = {run->async ? kernel->async : kernel->plain,
                             work.stages * shape.stage_bytes, run->job->carveout};
     configure(kernel, wanted);
-    if (shape.block_items && !shape.grid[shape.item_axis]) {
-        shape.grid[shape.item_axis] = fl_divide_up(shape.items, shape.block_items);
-    }
-    void *parameters[] = {&work, arguments};
+    void *parameters[] = {&work, launch->arguments};
     trace_mark(NULL, EVENT_KERNEL);
     CUDA(cudaLaunchKernel, wanted.function, dimensions(kernel, shape.grid),
          dimensions(kernel, shape.block), parameters, wanted.shared_bytes, NULL);
-    run->busy = run->launched = true;
-    run->kernel_bytes += shape.bytes;
-    run->kernel_flops += shape.flops;
+    run->launched = true;
+    double part = whole ? 1 : (double)interval_length(items) / (double)shape.items;
+    run->tally.kernel_bytes += part * shape.bytes;
+    run->tally.kernel_flops += part * shape.flops;
+    run->tally.kernel_fp64_flops += part * shape.fp64_flops;
 }

@@ -21,11 +21,14 @@ static void *take_tasks(void *argument) {
     return NULL;
 }
 
+uint64_t usable_cores(void) {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (uint64_t)CPU_COUNT(&allowed) : 1;
+}
+
 void fl_parallel_for(uint64_t count, void (*task)(void *context, uint64_t index), void *context) {
     task_queue queue = {.count = count, .task = task, .context = context};
-    cpu_set_t allowed;
-    uint64_t cores =
-        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (uint64_t)CPU_COUNT(&allowed) : 1;
+    uint64_t cores = usable_cores();
     pthread_t helpers[MAX_HELPERS];
     size_t started = 0;
     while (started < MAX_HELPERS && started + 1 < cores && started + 1 < count &&

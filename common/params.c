@@ -5,12 +5,38 @@
 #include <stdlib.h>
 #include <string.h>
 
-static size_t param_count(const fl_workload *workload) {
-    size_t count = 0;
-    while (workload->params && workload->params[count].name) {
-        count++;
+enum { CHUNK, SPLIT, OVERSUBSCRIBE, COMMON_COUNT };
+
+static const fl_param common_params[COMMON_COUNT] = {
+    [CHUNK] = {"chunk", NULL, FL_COUNT, .least = 1, .most = 0x1p50,
+               .help =
+                   "bytes of a buffer in each slice, for pipelined variants and dynamic splits"},
+    [SPLIT] = {"split", NULL, FL_REAL, .least = 0, .most = 1, .choices = "cpu|gpu|dynamic",
+               .help = "the GPU's share of the work, from 0 to 1, or"},
+    [OVERSUBSCRIBE] = {"oversubscribe", NULL, FL_REAL, .least = 1, .most = 1000,
+                       .help = "the footprint over the device memory that is left for it"},
+};
+
+/* A workload's own parameter hides a common one of the same name. */
+param_list params_of(const fl_workload *workload) {
+    param_list all = {0};
+    bool hidden[COMMON_COUNT] = {false};
+    for (const fl_param *own = workload->params; own && own->name; own++) {
+        PUSH(all, own);
+        for (size_t i = 0; i < COMMON_COUNT; i++) {
+            hidden[i] |= strcasecmp(own->name, common_params[i].name) == 0;
+        }
     }
-    return count;
+    for (size_t i = 0; i < COMMON_COUNT; i++) {
+        if (!hidden[i]) {
+            PUSH(all, &common_params[i]);
+        }
+    }
+    return all;
+}
+
+bool param_is_common(const fl_param *param) {
+    return (uintptr_t)param - (uintptr_t)common_params < sizeof common_params;
 }
 
 /* The fewest digits that read back as the same number. */
@@ -49,10 +75,14 @@ static param_value parse(const char *workload, const fl_param *param, const char
         }
         value.text = format("%" PRIu64, value.count);
     } else if (param->type == FL_REAL) {
+        if (param->choices && (value.text = matching_choice(param->choices, text))) {
+            return value;
+        }
         if (!parse_real(text, &value.real) || value.real < param->least ||
             value.real > param->most) {
-            refuse("%s: %s is '%s'; it must be a number from %g to %g", workload, param->name, text,
-                   param->least, param->most);
+            refuse("%s: %s is '%s'; it must be a number from %g to %g%s%s", workload, param->name,
+                   text, param->least, param->most, param->choices ? ", or one of " : "",
+                   param->choices ? param->choices : "");
         }
         value.text = shortest(value.real);
     } else if (param->type == FL_CHOICE && !(value.text = matching_choice(param->choices, text))) {
@@ -61,26 +91,39 @@ static param_value parse(const char *workload, const fl_param *param, const char
     return value;
 }
 
-static size_t index_of_setting(const fl_workload *workload, const char *setting) {
+static size_t index_of_setting(const fl_job *job, const char *setting) {
     size_t length = strcspn(setting, "=");
-    for (size_t i = 0; i < param_count(workload); i++) {
-        const char *name = workload->params[i].name;
+    for (size_t i = 0; i < job->params.count; i++) {
+        const char *name = job->params.at[i]->name;
         if (setting[length] && strlen(name) == length && strncasecmp(name, setting, length) == 0) {
             return i;
         }
     }
-    refuse("%s has no parameter '%.*s'", workload->name, (int)length, setting);
+    refuse("%s has no parameter '%.*s'", job->workload->name, (int)length, setting);
+}
+
+static void apply_common(fl_job *job, const fl_param *param, param_value value) {
+    if (param == &common_params[CHUNK]) {
+        job->chunk_bytes = value.count;
+    } else if (param == &common_params[OVERSUBSCRIBE]) {
+        job->oversubscription = value.real;
+    } else if (param == &common_params[SPLIT]) {
+        job->split.asked = true;
+        job->split.dynamic = strcmp(value.text, "dynamic") == 0;
+        job->split.gpu_share = strcmp(value.text, "gpu") == 0 ? 1 : value.real;
+    }
 }
 
 void params_resolve(fl_job *job, string_list settings) {
     const fl_workload *workload = job->workload;
-    job->values = allocate(param_count(workload), sizeof *job->values);
+    job->params = params_of(workload);
+    job->values = allocate(job->params.count, sizeof *job->values);
     for (size_t i = 0; i < settings.count; i++) {
-        size_t index = index_of_setting(workload, settings.at[i]);
+        size_t index = index_of_setting(job, settings.at[i]);
         job->values[index].text = strchr(settings.at[i], '=') + 1;
     }
-    for (size_t i = 0; i < param_count(workload); i++) {
-        const fl_param *param = &workload->params[i];
+    for (size_t i = 0; i < job->params.count; i++) {
+        const fl_param *param = job->params.at[i];
         const char *text = job->values[i].text;
         bool applies = !param->generated_only || job->input_files.count == 0;
         if (text && !applies) {
@@ -90,6 +133,7 @@ void params_resolve(fl_job *job, string_list settings) {
         text = text ? text : param->initial;
         if (text && applies) {
             job->values[i] = parse(workload->name, param, text);
+            apply_common(job, param, job->values[i]);
         }
     }
 }
@@ -105,17 +149,17 @@ char *params_describe(const fl_job *job) {
     for (size_t i = 0; i < job->input_files.count; i++) {
         describe_one(&params, "input", job->input_files.at[i]);
     }
-    for (size_t i = 0; i < param_count(job->workload); i++) {
+    for (size_t i = 0; i < job->params.count; i++) {
         if (job->values[i].text) {
-            describe_one(&params, job->workload->params[i].name, job->values[i].text);
+            describe_one(&params, job->params.at[i]->name, job->values[i].text);
         }
     }
     return params ? params : format("%s", "");
 }
 
 static const param_value *value_of(const fl_job *job, const char *name, unsigned type) {
-    for (size_t i = 0; i < param_count(job->workload); i++) {
-        const fl_param *param = &job->workload->params[i];
+    for (size_t i = 0; i < job->params.count; i++) {
+        const fl_param *param = job->params.at[i];
         if (strcmp(param->name, name) == 0 && param->type == type &&
             (job->values[i].text || type == FL_FILE)) {
             return &job->values[i];
@@ -129,8 +173,8 @@ uint64_t fl_count(const fl_job *job, const char *param) {
 }
 
 uint64_t fl_count_or(const fl_job *job, const char *param, uint64_t if_unset) {
-    for (size_t i = 0; i < param_count(job->workload); i++) {
-        if (job->values[i].text && strcmp(job->workload->params[i].name, param) == 0) {
+    for (size_t i = 0; i < job->params.count; i++) {
+        if (job->values[i].text && strcmp(job->params.at[i]->name, param) == 0) {
             return fl_count(job, param);
         }
     }

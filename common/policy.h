@@ -1,31 +1,38 @@
-/* A memory policy: where buffers live, and what happens when the other side wants one. */
+/* A memory policy: where buffers live, and how a part of one changes sides. */
 #ifndef FAULTLINE_POLICY_H
 #define FAULTLINE_POLICY_H
 
 #include "common/device.h"
 #include "common/job.h"
 #include "common/variant.h"
+#include "trace/event.h"
 
 typedef enum {
-    MOVED_NOTHING,
-    MOVE_QUEUED,   /* in stream order; the host waits before it looks */
+    MOVE_STAGED,   /* in stream order, but the host's memory is already free again */
+    MOVE_QUEUED,   /* in stream order; the host waits before it uses the buffer */
     MOVE_FINISHED, /* and with it everything queued before */
 } move_outcome;
 
 typedef struct {
     const char *name;
+    enum {
+        MEMORY_COPIED, /* each side has its own */
+        MEMORY_MAPPED, /* the host's, which kernels use in place; scratch is the device's */
+        MEMORY_PAGED,  /* one, whose pages the driver moves; so it can be oversubscribed */
+    } memory;
+    bool scheduled; /* launches are sliced, and transfers have streams of their own */
     /* Why the device cannot run it, or NULL. May itself be NULL. */
     const char *(*obstacle)(const device_facts *device);
-    /* Sets the buffer's now.device and, unless it is scratch, now.host. */
+    /* Sets the buffer's now.device and, if the host uses it, now.host, from common/held.h. */
     void (*allocate)(fl_buffer *buffer);
-    void (*release)(fl_buffer *buffer);
-    /* A buffer changes sides. `needs_data`: the other side has contents that this side lacks and
-     * will not simply overwrite. Either may be NULL, for a policy that leaves it to faults. */
-    move_outcome (*to_device)(const fl_buffer *buffer, bool needs_data);
-    move_outcome (*to_host)(const fl_buffer *buffer, bool needs_data);
+    /* NULL for a policy that moves nothing, or leaves it to faults. */
+    move_outcome (*move)(const fl_buffer *buffer, interval bytes, direction way,
+                         cudaStream_t stream);
+    /* Sets every byte, on the default stream. NULL is cudaMemsetAsync(). */
+    void (*fill)(const fl_buffer *buffer, uint8_t value);
 } policy;
 
-extern const policy standard_policy;
+extern const policy standard_policy, pinned_policy, pipelined_policy, zerocopy_policy;
 
 /* Ends with NULL. policy_managed.c defines it; under MANAGED=0, policy_managed_off.c does. */
 extern const policy *const managed_policies[];
@@ -33,7 +40,17 @@ extern const policy *const managed_policies[];
 /* The variant's policy; or NULL, with `why_not` saying why its row is skipped. */
 const policy *policy_for(const variant *wanted, const device_facts *device, const char **why_not);
 
+/* Why the policy cannot run with the job's --oversubscribe or --split, or NULL. */
+const char *policy_job_obstacle(const policy *chosen, const fl_job *job,
+                                const device_facts *device);
+
+void policy_fill(const policy *chosen, const fl_buffer *buffer, uint8_t value);
+void policy_release(const fl_buffer *buffer);
+
 /* Whether both switches, the build's and the environment's, let this device use managed memory. */
 bool managed_allowed(const device_facts *device);
+
+/* Refuses --oversubscribe where they do not. */
+void require_oversubscription_allowed(const fl_job *job, const device_facts *device);
 
 #endif

@@ -1,65 +1,110 @@
-/* `uvm` and `uvm_prefetch`. No other file calls a managed-memory function, and MANAGED=0 leaves
- * this one out of everything linked for a GPU. */
+/* `uvm`, `uvm_prefetch`, `uvm_advise`, `uvm_pipelined` and `system`. No other file calls a
+ * managed-memory function or hands a kernel pageable memory, and MANAGED=0 leaves this one out of
+ * everything linked for a GPU. */
 #include "common/policy.h"
 
+#include "common/held.h"
+#include "common/probes.h"
 #include "trace/trace.h"
+
+/* CUDA 13 names a processor with a struct, and gives a prefetch flags. */
+#if CUDART_VERSION >= 13000
+static struct cudaMemLocation place(int processor) {
+    return processor == cudaCpuDeviceId
+               ? (struct cudaMemLocation){.type = cudaMemLocationTypeHost}
+               : (struct cudaMemLocation){.type = cudaMemLocationTypeDevice, .id = processor};
+}
+#define PREFETCH_TARGET(processor) place(processor), 0
+#else
+static int place(int processor) {
+    return processor;
+}
+#define PREFETCH_TARGET(processor) place(processor)
+#endif
 
 static const char *lacks_managed_memory(const device_facts *device) {
     return device->managed_memory ? NULL : "this device has no managed memory";
 }
 
 static const char *lacks_prefetch(const device_facts *device) {
-    return device->concurrent_managed_access
-               ? NULL
-               : "prefetch needs concurrent managed access, which this device lacks";
+    if (device->managed_memory && !device->concurrent_managed_access) {
+        return "prefetch needs concurrent managed access, which this device lacks";
+    }
+    return lacks_managed_memory(device);
+}
+
+static const char *lacks_pageable_access(const device_facts *device) {
+    return device->pageable_access ? NULL
+                                   : "this device lacks pageable memory access (HMM, or a "
+                                     "coherent link such as Grace Hopper's)";
 }
 
 static void allocate_managed(fl_buffer *buffer) {
     trace_mark(buffer->name, EVENT_CALL);
     CUDA(cudaMallocManaged, (void **)&buffer->now.device, buffer->bytes, cudaMemAttachGlobal);
-    buffer->now.host = buffer->role == FL_SCRATCH ? NULL : buffer->now.device;
+    hold_for_cuda_free(buffer->name, buffer->now.device);
+    buffer->now.host = buffer->host_uses_it ? buffer->now.device : NULL;
 }
 
-static void release_managed(fl_buffer *buffer) {
+static void advise(const fl_buffer *buffer, enum cudaMemoryAdvise advice, int processor) {
     trace_mark(buffer->name, EVENT_CALL);
-    CUDA(cudaFree, buffer->now.device);
+    CUDA(cudaMemAdvise, buffer->now.device, buffer->bytes, advice, place(processor));
 }
 
-static move_outcome prefetch(const fl_buffer *buffer, int processor) {
-    trace_mark(buffer->name, EVENT_CALL);
-#if CUDART_VERSION >= 13000
-    struct cudaMemLocation where = {.type = cudaMemLocationTypeDevice, .id = processor};
-    if (processor == cudaCpuDeviceId) {
-        where = (struct cudaMemLocation){.type = cudaMemLocationTypeHost};
+/* What kernels only read is duplicated, so both sides can read it, and evicting it costs no
+ * write-back. What they write lives on the device, mapped for the host where the link allows. */
+static void allocate_advised(fl_buffer *buffer) {
+    allocate_managed(buffer);
+    if (buffer->role == FL_IN) {
+        advise(buffer, cudaMemAdviseSetReadMostly, device_in_use());
+        return;
     }
-    CUDA(cudaMemPrefetchAsync, buffer->now.device, buffer->bytes, where, 0, NULL);
-#else
-    CUDA(cudaMemPrefetchAsync, buffer->now.device, buffer->bytes, processor, NULL);
-#endif
+    advise(buffer, cudaMemAdviseSetPreferredLocation, device_in_use());
+    if (buffer->host_uses_it) {
+        advise(buffer, cudaMemAdviseSetAccessedBy, cudaCpuDeviceId);
+    }
+}
+
+static void allocate_system(fl_buffer *buffer) {
+    buffer->now.device = hold_pageable_memory(buffer->name, buffer->bytes);
+    buffer->now.host = buffer->host_uses_it ? buffer->now.device : NULL;
+}
+
+/* cudaMemsetAsync() is not promised to take system memory. Pages are whole, so rounding up to a
+ * float4 stays within them. */
+static void fill_by_kernel(const fl_buffer *buffer, uint8_t value) {
+    probe_arguments arguments = {.a = (float4 *)buffer->now.device,
+                                 .count = fl_divide_up(buffer->bytes, sizeof(float4)),
+                                 .pattern = value * 0x01010101U};
+    device_launch_probe(&fill_kernel, arguments.count, arguments);
+}
+
+static move_outcome prefetch(const fl_buffer *buffer, interval bytes, direction way,
+                             cudaStream_t stream) {
+    trace_mark(buffer->name, EVENT_CALL);
+    CUDA(cudaMemPrefetchAsync, buffer->now.device + bytes.first, interval_length(bytes),
+         PREFETCH_TARGET(way == TO_DEVICE ? device_in_use() : cudaCpuDeviceId), stream);
     return MOVE_QUEUED;
 }
 
-/* Pages must be where they are used even if their contents do not matter, or the use faults. */
-static move_outcome prefetch_to_device(const fl_buffer *buffer, bool needs_data) {
-    (void)needs_data;
-    return prefetch(buffer, device_in_use());
-}
+static const policy on_demand = {"uvm", MEMORY_PAGED, .obstacle = lacks_managed_memory,
+                                 .allocate = allocate_managed};
 
-static move_outcome prefetch_to_host(const fl_buffer *buffer, bool needs_data) {
-    (void)needs_data;
-    return prefetch(buffer, cudaCpuDeviceId);
-}
+static const policy prefetched = {"uvm_prefetch", MEMORY_PAGED, .obstacle = lacks_prefetch,
+                                  .allocate = allocate_managed, .move = prefetch};
 
-static const policy on_demand = {.name = "uvm",
-                                 .obstacle = lacks_managed_memory,
+static const policy advised = {"uvm_advise", MEMORY_PAGED, .obstacle = lacks_prefetch,
+                               .allocate = allocate_advised, .move = prefetch};
+
+static const policy pipelined = {"uvm_pipelined",
+                                 MEMORY_PAGED,
+                                 .scheduled = true,
+                                 .obstacle = lacks_prefetch,
                                  .allocate = allocate_managed,
-                                 .release = release_managed};
+                                 .move = prefetch};
 
-static const policy prefetched = {.name = "uvm_prefetch",
-                                  .obstacle = lacks_prefetch,
-                                  .allocate = allocate_managed,
-                                  .release = release_managed,
-                                  .to_device = prefetch_to_device,
-                                  .to_host = prefetch_to_host};
+static const policy system_allocated = {"system", MEMORY_PAGED, .obstacle = lacks_pageable_access,
+                                        .allocate = allocate_system, .fill = fill_by_kernel};
 
-const policy *const managed_policies[] = {&on_demand, &prefetched, NULL};
+const policy *const managed_policies[] = {&on_demand, &prefetched,       &advised,
+                                          &pipelined, &system_allocated, NULL};

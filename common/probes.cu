@@ -28,24 +28,42 @@ extern "C" __global__ void triad(probe_arguments args) {
 }
 PROBE(triad);
 
+extern "C" __global__ void fill(probe_arguments args) {
+    if (my_element() < args.count) {
+        reinterpret_cast<uint4 *>(args.a)[my_element()] =
+            make_uint4(args.pattern, args.pattern, args.pattern, args.pattern);
+    }
+}
+PROBE(fill);
+
 /* Independent chains hide the latency of each multiply-add. */
-extern "C" __global__ void arithmetic(probe_arguments args) {
+template <typename Real>
+__device__ void multiply_add(const probe_arguments &args) {
     float4 seed = args.b[my_element()];
-    float chain[PROBE_CHAINS];
+    Real chain[PROBE_CHAINS];
     for (int i = 0; i < PROBE_CHAINS; i++) {
-        chain[i] = seed.x + static_cast<float>(i);
+        chain[i] = seed.x + static_cast<Real>(i);
     }
     for (uint32_t round = 0; round < args.rounds; round++) {
         for (int step = 0; step < PROBE_UNROLL; step++) {
-            for (float &value : chain) {
-                value = fmaf(value, 0.999F, seed.y);
+            for (Real &value : chain) {
+                value = fma(value, static_cast<Real>(0.999), static_cast<Real>(seed.y));
             }
         }
     }
-    float sum = 0;
-    for (float value : chain) {
+    Real sum = 0;
+    for (Real value : chain) {
         sum += value;
     }
-    args.a[my_element()].x = sum;
+    args.a[my_element()].x = static_cast<float>(sum);
 }
-PROBE(arithmetic);
+
+extern "C" __global__ void arithmetic_fp32(probe_arguments args) {
+    multiply_add<float>(args);
+}
+PROBE(arithmetic_fp32);
+
+extern "C" __global__ void arithmetic_fp64(probe_arguments args) {
+    multiply_add<double>(args);
+}
+PROBE(arithmetic_fp64);

@@ -12,12 +12,17 @@ enum { PROBE_THREADS = 256, PROBE_CHAINS = 8, PROBE_UNROLL = 32 };
 typedef struct {
     float4 *a;
     const float4 *b, *c;
-    uint32_t rounds;
+    uint64_t count;
+    uint32_t rounds, pattern;
 } probe_arguments;
 
-FL_DECLARE_KERNEL(idle);       /* nothing, and takes no arguments */
-FL_DECLARE_KERNEL(scramble);   /* a = values that no memory system can compress */
-FL_DECLARE_KERNEL(triad);      /* a = b + 3 c */
-FL_DECLARE_KERNEL(arithmetic); /* rounds * PROBE_UNROLL * PROBE_CHAINS multiply-adds */
+FL_DECLARE_KERNEL(idle);     /* nothing, and takes no arguments */
+FL_DECLARE_KERNEL(scramble); /* a = values that no memory system can compress */
+FL_DECLARE_KERNEL(triad);    /* a = b + 3 c */
+FL_DECLARE_KERNEL(fill);     /* the first `count` of a = pattern */
+
+/* rounds * PROBE_UNROLL * PROBE_CHAINS multiply-adds */
+FL_DECLARE_KERNEL(arithmetic_fp32);
+FL_DECLARE_KERNEL(arithmetic_fp64);
 
 #endif

@@ -1,6 +1,7 @@
 /* The workloads that were linked in. */
 #include "common/job.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static LIST(const fl_workload *) workloads; /* in alphabetical order */
@@ -34,12 +35,16 @@ json_t *workload_catalogue(void) {
     for (size_t i = 0; i < workloads.count; i++) {
         const fl_workload *workload = workloads.at[i];
         json_t *params = json_array();
-        for (const fl_param *param = workload->params; param && param->name; param++) {
+        param_list all = params_of(workload);
+        for (size_t p = 0; p < all.count; p++) {
+            const fl_param *param = all.at[p];
             json_array_append_new(params,
-                                  json_pack("{ss ss? ss? ss? sb}", "name", param->name, "initial",
-                                            param->initial, "choices", param->choices, "help",
-                                            param->help, "file", param->type == FL_FILE));
+                                  json_pack("{ss ss? ss? ss? sb sb}", "name", param->name,
+                                            "initial", param->initial, "choices", param->choices,
+                                            "help", param->help, "file", param->type == FL_FILE,
+                                            "common", param_is_common(param)));
         }
+        free((void *)all.at);
         json_array_append_new(catalogue,
                               json_pack("{ss ss? sI so}", "name", workload->name, "summary",
                                         workload->summary, "input_files",

@@ -32,7 +32,7 @@ static void keep_buffers(fl_run *run) {
 void run_release_kept(fl_run *run) {
     for (size_t i = 0; run->kept && i < run->job->buffers.count; i++) {
         run->job->buffers.at[i]->now = run->kept[i];
-        run->policy->release(run->job->buffers.at[i]);
+        policy_release(run->job->buffers.at[i]);
     }
     free(run->kept);
     run->kept = NULL;
@@ -44,11 +44,11 @@ static void poison_buffers(fl_run *run) {
         if (buffer->now.holds_input) {
             continue;
         }
-        buffer->now.host_is_current = buffer->now.device_is_current = false;
+        buffer->now = (placement){.host = buffer->now.host, .device = buffer->now.device};
         if (buffer->now.host && buffer->now.host != buffer->now.device) {
             memset(buffer->now.host, POISON, buffer->bytes);
         }
-        CUDA(cudaMemsetAsync, buffer->now.device, POISON, buffer->bytes, NULL);
+        policy_fill(run->policy, buffer, POISON);
         run->busy = true;
     }
     run_wait(run);
@@ -67,11 +67,14 @@ static void write_inputs(fl_run *run) {
 
 /* Every output is asked for before any is waited for. */
 static void fetch_outputs(fl_run *run) {
+    LIST(host_claim) outputs = {0};
     for (size_t i = 0; i < run->job->buffers.count; i++) {
         if (run->job->buffers.at[i]->output) {
-            run_request_on_host(run, run->job->buffers.at[i], USE_READ);
+            PUSH(outputs, (host_claim){run->job->buffers.at[i], USE_READ, 0});
         }
     }
+    run_hand_to_host(run, outputs.at, outputs.count);
+    free(outputs.at);
     run_wait(run);
 }
 
@@ -84,6 +87,23 @@ static void read_outputs(const fl_run *run) {
     }
 }
 
+static double if_declared(double amount) {
+    return amount > 0 ? amount : (double)NAN;
+}
+
+static void add_tally(const fl_run *run, figures *measured) {
+    const run_tally *tally = &run->tally;
+    measured->of[KERNEL_BYTES] = if_declared(tally->kernel_bytes);
+    measured->of[KERNEL_FLOPS] = if_declared(tally->kernel_flops);
+    measured->of[KERNEL_FP64_FLOPS] = if_declared(tally->kernel_fp64_flops);
+    measured->of[ROUND_TRIPS] = tally->round_trips;
+    if (run->job->split.asked) {
+        measured->of[CPU_MS] = tally->cpu_ns / 1e6;
+        measured->of[CPU_SHARE] = tally->cpu_items / tally->all_items;
+        measured->of[GPU_SHARE] = 1 - measured->of[CPU_SHARE];
+    }
+}
+
 figures run_repetition(fl_run *run, repetition_kind kind, trace *traced) {
     fl_job *job = run->job;
     /* The last repetition's results cannot pass for this one's, and these pages are now mapped. */
@@ -92,7 +112,7 @@ figures run_repetition(fl_run *run, repetition_kind kind, trace *traced) {
             memset(job->buffers.at[i]->output, POISON, job->buffers.at[i]->bytes);
         }
     }
-    run->kernel_bytes = run->kernel_flops = run->round_trips = 0;
+    run->tally = (run_tally){0};
     device_wake();
 
     uint64_t start = trace_phase(PHASE_ALLOCATE);
@@ -109,7 +129,7 @@ figures run_repetition(fl_run *run, repetition_kind kind, trace *traced) {
     read_outputs(run);
     uint64_t read = trace_phase(PHASE_FREE);
     for (size_t i = 0; !(kind & REPEAT_WARM) && i < job->buffers.count; i++) {
-        run->policy->release(job->buffers.at[i]);
+        policy_release(job->buffers.at[i]);
     }
     uint64_t end = trace_phase(NULL);
     if (kind & REPEAT_WARM) {
@@ -121,8 +141,6 @@ figures run_repetition(fl_run *run, repetition_kind kind, trace *traced) {
     measured.of[TOTAL_MS] = milliseconds(start, end);
     measured.of[WORK_MS] = milliseconds(ready, read);
     measured.of[DEVICE_MS] = milliseconds(ready, run->settled_at);
-    measured.of[KERNEL_BYTES] = run->kernel_bytes > 0 ? run->kernel_bytes : (double)NAN;
-    measured.of[KERNEL_FLOPS] = run->kernel_flops > 0 ? run->kernel_flops : (double)NAN;
-    measured.of[ROUND_TRIPS] = run->round_trips;
+    add_tally(run, &measured);
     return measured;
 }

@@ -9,11 +9,12 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void void_counters(figures *sample) {
-    static const figure counted[] = {H2D_BYTES,         D2H_BYTES,     GPU_FAULTS,
-                                     CPU_FAULTS,        EVICTED_BYTES, THRASHING_EVENTS,
-                                     THROTTLING_EVENTS, REMOTE_MAPS};
+    static const figure counted[] = {DATA_MS,          H2D_BYTES,         D2H_BYTES,
+                                     GPU_FAULTS,       CPU_FAULTS,        EVICTED_BYTES,
+                                     THRASHING_EVENTS, THROTTLING_EVENTS, REMOTE_MAPS};
     for (size_t i = 0; i < COUNT_OF(counted); i++) {
         sample->of[counted[i]] = NAN;
     }
@@ -33,8 +34,8 @@ static bool has_counter(const trace *traced) {
 void row_add(row *to, const figures *sample, trace *traced) {
     PUSH(to->samples, *sample);
     /* Fresh managed memory cannot be used without a fault or a migration. */
-    if (to->variant->managed && !to->run.kept && !isnan(sample->of[H2D_BYTES]) &&
-        !has_counter(traced)) {
+    if (to->variant->managed && !to->run.kept && sample->of[KERNELS] != 0 &&
+        !isnan(sample->of[H2D_BYTES]) && !has_counter(traced)) {
         void_counters(&to->samples.at[to->samples.count - 1]);
         to->counters_silent = true;
     }
@@ -76,9 +77,14 @@ static json_t *missing_records(const row *finished) {
     if (collector_records(EVENT_CALL, ELSEWHERE) && !managed_allowed(finished->run.device)) {
         append(&missing, "; ", "faults and migrations not recorded: MANAGED=0");
     }
+    if (finished->run.policy->memory == MEMORY_MAPPED) {
+        append(&missing, "; ", "what kernels read and write across the link is not counted");
+    }
     if (finished->counters_silent) {
         append(&missing, "; ",
-               "CUPTI accepted the unified-memory counters but did not always deliver them");
+               strcmp(finished->variant->policy, "system") == 0
+                   ? "CUPTI reported no faults or migrations for system memory"
+                   : "CUPTI accepted the unified-memory counters but did not always deliver them");
     }
     json_t *text = json_from_text(missing);
     free(missing);

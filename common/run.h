@@ -3,32 +3,50 @@
 #define FAULTLINE_RUN_H
 
 #include "common/policy.h"
+#include "common/schedule.h"
 #include "trace/trace.h"
+
+/* What the steps add up as they go. */
+typedef struct {
+    double kernel_bytes, kernel_flops, kernel_fp64_flops, round_trips;
+    double all_items, cpu_items, cpu_ns; /* under --split */
+} run_tally;
 
 struct fl_run {
     fl_job *job;
     const device_facts *device;
     const policy *policy;
     bool async;
-    bool busy;           /* work has been queued since the last wait */
-    uint64_t settled_at; /* when the device was last seen to have finished */
-    bool launched;       /* a kernel, since the last wait */
-    double kernel_bytes, kernel_flops, round_trips;
+    LIST(launch_request) held_back; /* until the host needs something, so that plans see ahead */
+    bool busy, downloading;         /* work has been queued since the last wait */
+    bool launched;                  /* a kernel, since the last wait */
+    uint64_t waits;                 /* that have ended */
+    uint64_t settled_at;            /* when the work was last seen to have finished */
+    run_tally tally;
     placement *kept; /* under --warm, by buffer, once they are allocated */
 };
 
-/* steps.c. Asks for the buffer on the host, without waiting for it. */
-void run_request_on_host(fl_run *run, fl_buffer *buffer, use purpose);
-void run_wait(fl_run *run);
+/* steps.c. Starts the launches held back, and the transfers that the claims need. Does not wait. */
+void run_hand_to_host(fl_run *run, const host_claim *claims, size_t count);
 
-/* launch.c. Launches a kernel whose buffers are in place. */
-void run_launch(fl_run *run, const fl_kernel *kernel, fl_shape shape, void *arguments);
+/* dispatch.c */
+schedule_rules run_rules(const fl_run *run);
+void run_dispatch(fl_run *run, schedule_window window);
+void run_wait(fl_run *run);
+void run_wait_for(fl_run *run, const fl_buffer *buffer); /* until the host may use it */
+void run_record(const fl_run *run, cudaEvent_t event);   /* after the latest task */
+
+/* launch.c. Launches some items of a kernel whose buffers are in place. */
+void run_launch(fl_run *run, const launch_request *launch, interval items);
+
+/* split.c. Has the GPU and the CPU's threads share a launch, and waits for both. */
+void run_split(fl_run *run, launch_request *launch);
 
 /* Flags. */
 typedef enum {
     REPEAT_FRESH = 0,
-    REPEAT_POISONED =
-        1, /* outputs and scratch first hold NaN; that moves managed pages, so spoils the times */
+    /* Outputs and scratch first hold NaN. That moves managed pages, so it spoils the times. */
+    REPEAT_POISONED = 1,
     REPEAT_WARM = 2, /* the buffers, and inputs that nothing changed, stay from the last such one */
 } repetition_kind;
 

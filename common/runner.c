@@ -4,6 +4,7 @@
 
 #include "common/channel.h"
 #include "common/control.h"
+#include "common/held.h"
 #include "common/monitor.h"
 #include "common/random.h"
 #include "common/row.h"
@@ -38,7 +39,7 @@ static void note_late_records(const runner *r, uint64_t late) {
 
 /* Another process may have taken memory since the job was found to fit. */
 static void require_room(const row *next) {
-    double needed = job_footprint(next->run.job);
+    double needed = job_device_bytes(next->run.job);
     double free_bytes = (double)device_free_bytes();
     if (!next->run.kept && needed > free_bytes) {
         fail("the device now has %s free, and the buffers need %s", readable_bytes(free_bytes).text,
@@ -140,29 +141,49 @@ static void open_device(runner *r) {
     monitor_open(&r->device);
 }
 
+/* Takes all the device's memory but what the job is to be left, in pieces small enough to find. */
+static void hold_ballast(const fl_job *job) {
+    const uint64_t piece = UINT64_C(1) << 30;
+    device_wake(); /* the first launch takes memory of its own */
+    uint64_t free_bytes = device_free_bytes();
+    uint64_t surplus = free_bytes - lesser((uint64_t)job_device_bytes(job), free_bytes);
+    for (uint64_t at = 0; at < surplus; at += piece) {
+        hold_device_memory("ballast", lesser(piece, surplus - at));
+    }
+}
+
+static void choose_rows(runner *r) {
+    for (size_t i = 0; i < r->request->variants.count; i++) {
+        const char *why_not = NULL;
+        row next = {.variant = variant_named(r->request->variants.at[i])};
+        next.run = (fl_run){.job = r->job,
+                            .device = &r->device,
+                            .policy = policy_for(next.variant, &r->device, &why_not),
+                            .async = next.variant->async};
+        why_not = why_not ? why_not : policy_job_obstacle(next.run.policy, r->job, &r->device);
+        if (why_not) {
+            row_send_unmeasured(&next, "skipped", why_not);
+        } else {
+            PUSH(r->rows, next);
+        }
+    }
+}
+
 void runner_run(fl_job *job, const run_request *request) {
     runner r = {.job = job,
                 .request = request,
                 .random = fl_random_start(job->seed, ORDER_STREAM + request->process)};
     open_device(&r);
-    for (size_t i = 0; i < request->variants.count; i++) {
-        const char *why_not = NULL;
-        row next = {.variant = variant_named(request->variants.at[i])};
-        next.run = (fl_run){.job = job,
-                            .device = &r.device,
-                            .policy = policy_for(next.variant, &r.device, &why_not),
-                            .async = next.variant->async};
-        if (next.run.policy) {
-            PUSH(r.rows, next);
-        } else {
-            row_send_unmeasured(&next, "skipped", why_not);
-        }
-    }
+    require_oversubscription_allowed(job, &r.device);
+    choose_rows(&r);
     if (r.rows.count == 0) {
         return;
     }
     job_require_fit(job, request->warm ? r.rows.count : 1, device_free_bytes(), "free");
     job_prepare(job);
+    if (job->oversubscription > 0) {
+        hold_ballast(job);
+    }
     run_rounds(&r);
     for (row *each = r.rows.at; each < r.rows.at + r.rows.count; each++) {
         if (!each->sent) {

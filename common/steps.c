@@ -1,78 +1,58 @@
-/* The calls a workload makes from steps(). They track which side holds each buffer's contents, and
- * tell the policy when one changes sides. All work goes to the default stream, in order. */
+/* The calls a workload makes from steps(). They check its declarations, and pass launches and the
+ * host's turns on to the scheduler. */
 #include "common/run.h"
 
-#include "trace/clock.h"
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_HELD_BACK = 256 };
 
 static _Noreturn void misuse(const fl_run *run, const fl_buffer *buffer, const char *what) {
     fail("%s misuses '%s': %s", run->job->workload->name, buffer->name, what);
 }
 
-static void note(fl_run *run, move_outcome outcome) {
-    if (outcome == MOVE_FINISHED) {
-        run->settled_at = clock_ns();
-        run->round_trips += run->launched;
-        run->launched = false;
-    }
-    run->busy = outcome == MOVED_NOTHING ? run->busy : outcome == MOVE_QUEUED;
-}
-
-void run_wait(fl_run *run) {
-    if (run->busy) {
-        CUDA(cudaStreamSynchronize, NULL);
-        note(run, MOVE_FINISHED);
-    }
-}
-
-static void require_available(const fl_run *run, const fl_buffer *buffer, use purpose) {
-    if (buffer->now.host_has_it) {
+static void note_use(const fl_run *run, fl_buffer *buffer, use purpose) {
+    placement *now = &buffer->now;
+    if (now->host_has_it) {
         misuse(run, buffer, "fl_host_done() has not been called");
     }
-    if (purpose & USE_READ && !buffer->now.host_is_current && !buffer->now.device_is_current) {
+    if (purpose & USE_READ && !now->written) {
         misuse(run, buffer, "it is read before anything has written it");
     }
-}
-
-static void hand_to_device(fl_run *run, fl_buffer *buffer, use purpose, bool overwritten) {
-    placement *now = &buffer->now;
-    require_available(run, buffer, purpose);
-    if (purpose & USE_WRITE && buffer->role == FL_IN) {
-        misuse(run, buffer, "the device writes it, but it is declared FL_IN");
-    }
-    if (now->last_user != ON_DEVICE && run->policy->to_device) {
-        bool needs_data = now->host_is_current && !now->device_is_current && !overwritten;
-        note(run, run->policy->to_device(buffer, needs_data));
-    }
-    now->last_user = ON_DEVICE;
-    now->device_is_current = true;
-    now->host_is_current &= !(purpose & USE_WRITE);
+    now->written |= (purpose & USE_WRITE) != 0;
     now->holds_input &= !(purpose & USE_WRITE);
 }
 
-void run_request_on_host(fl_run *run, fl_buffer *buffer, use purpose) {
-    placement *now = &buffer->now;
-    require_available(run, buffer, purpose);
-    if (buffer->role == FL_SCRATCH) {
-        misuse(run, buffer, "the host uses it, but it is declared FL_SCRATCH");
+static void start_held_back(fl_run *run, const host_claim *claims, size_t claim_count) {
+    schedule_window window = {run->held_back.at, run->held_back.count, claims, claim_count};
+    if (job_uses_cpu(run->job)) {
+        schedule_mark_homecomings(window, run_rules(run));
+        for (size_t i = 0; i < window.launch_count; i++) {
+            run_split(run, &window.launches[i]);
+        }
+        window.launch_count = 0;
     }
-    if (now->last_user == ON_DEVICE && run->policy->to_host) {
-        note(run, run->policy->to_host(buffer, purpose & USE_READ && !now->host_is_current));
+    run_dispatch(run, window);
+    while (run->held_back.count > 0) {
+        launch_request *started = &run->held_back.at[--run->held_back.count];
+        free(started->uses.at);
+        free(started->arguments);
     }
-    now->last_user = ON_HOST;
-    now->host_is_current = true;
-    now->device_is_current &= !(purpose & USE_WRITE);
-    now->holds_input &= !(purpose & USE_WRITE);
+}
+
+void run_hand_to_host(fl_run *run, const host_claim *claims, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        note_use(run, claims[i].buffer, claims[i].purpose);
+        if (claims[i].buffer->role == FL_SCRATCH) {
+            misuse(run, claims[i].buffer, "the host uses it, but it is declared FL_SCRATCH");
+        }
+    }
+    start_held_back(run, claims, count);
 }
 
 static void *host_turn(fl_run *run, fl_buffer *buffer, use purpose) {
-    bool from_device = buffer->now.last_user == ON_DEVICE;
-    run_request_on_host(run, buffer, purpose);
-    /* With one memory for both sides, a kernel may still be using it. Without concurrent access,
-     * any kernel at all keeps the host out. */
-    bool one_memory = buffer->now.host == buffer->now.device;
-    if (one_memory && (from_device || !run->device->concurrent_managed_access)) {
-        run_wait(run);
-    }
+    run_hand_to_host(run, &(host_claim){buffer, purpose, 0}, 1);
+    run_wait_for(run, buffer);
     buffer->now.host_has_it = true;
     return buffer->now.host;
 }
@@ -98,10 +78,12 @@ void fl_host_done(fl_run *run, fl_buffer *buffer) {
 
 static void *declare(fl_buffer *buffer, use purpose, fl_access access) {
     placement *now = &buffer->now;
-    bool differs = now->declared != USE_NONE &&
-                   (now->access.pattern != access.pattern || now->access.extent != access.extent ||
-                    now->access.unit != access.unit);
-    now->access = differs ? FL_SHARED : access;
+    if (now->declared == USE_NONE) {
+        now->access = access;
+        now->declared_twice = false;
+    }
+    now->declared_twice |= now->access.pattern != access.pattern ||
+                           now->access.extent != access.extent || now->access.unit != access.unit;
     now->declared |= purpose;
     return now->device;
 }
@@ -123,7 +105,6 @@ void *fl_updates(fl_run *run, fl_buffer *buffer, fl_access access) {
     return declare(buffer, USE_UPDATE, access);
 }
 
-/* Whether a launch over `items` replaces every element, so that the old ones need not travel. */
 static bool is_overwritten(const fl_run *run, const fl_buffer *buffer, uint64_t items) {
     fl_access access = buffer->now.access;
     if (access.pattern != FL_BY_CHUNK) {
@@ -135,28 +116,52 @@ static bool is_overwritten(const fl_run *run, const fl_buffer *buffer, uint64_t 
     return buffer->now.declared == USE_WRITE && items * access.extent >= buffer->count;
 }
 
+static void submit(fl_run *run, launch_request launch) {
+    for (const buffer_use *how = launch.uses.at; how < launch.uses.at + launch.uses.count; how++) {
+        note_use(run, how->buffer, how->purpose);
+        if (how->purpose & USE_WRITE && how->buffer->role == FL_IN) {
+            misuse(run, how->buffer, "the device writes it, but it is declared FL_IN");
+        }
+    }
+    bool looks_ahead = run->policy->scheduled || job_uses_cpu(run->job);
+    launch.site = looks_ahead ? trace_call_site() : 0;
+    launch.items = (interval){0, launch.shape.items};
+    run->tally.all_items += (double)launch.shape.items;
+    PUSH(run->held_back, launch);
+    if (!looks_ahead || run->held_back.count == MOST_HELD_BACK) {
+        start_held_back(run, NULL, 0);
+    }
+}
+
 void fl_launch(fl_run *run, const fl_kernel *kernel, fl_shape shape, void *arguments,
                size_t bytes) {
     if (bytes != kernel->argument_bytes) {
         fail("%s takes %zu bytes of arguments, not %zu", kernel->name, kernel->argument_bytes,
              bytes);
     }
+    if (shape.item_axis >= COUNT_OF(shape.grid)) {
+        fail("%s: item_axis must be 0, 1 or 2", kernel->name);
+    }
+    launch_request launch = {.kernel = kernel, .shape = shape, .arguments = allocate(bytes, 1)};
+    memcpy(launch.arguments, arguments, bytes);
     for (size_t i = 0; i < run->job->buffers.count; i++) {
         fl_buffer *buffer = run->job->buffers.at[i];
-        require_available(run, buffer, USE_NONE); /* no bracket may be open, used here or not */
-        if (buffer->now.declared != USE_NONE) {
-            hand_to_device(run, buffer, buffer->now.declared,
-                           is_overwritten(run, buffer, shape.items));
-            buffer->now.declared = USE_NONE;
+        placement *now = &buffer->now;
+        note_use(run, buffer, USE_NONE); /* no bracket may be open, used here or not */
+        if (now->declared != USE_NONE) {
+            /* Two different declarations could between them reach any element. */
+            PUSH(launch.uses,
+                 (buffer_use){buffer, now->declared, now->declared_twice ? FL_FULL : now->access,
+                              !now->declared_twice && is_overwritten(run, buffer, shape.items),
+                              false});
+            now->declared = USE_NONE;
         }
     }
-    run_launch(run, kernel, shape, arguments);
+    submit(run, launch);
 }
 
 void fl_clear(fl_run *run, fl_buffer *buffer) {
-    hand_to_device(run, buffer, USE_WRITE, true);
-    /* A driver may clear managed memory without a memset record. */
-    trace_mark(buffer->name, EVENT_CALL);
-    CUDA(cudaMemsetAsync, buffer->now.device, 0, buffer->bytes, NULL);
-    run->busy = true;
+    launch_request clearing = {0};
+    PUSH(clearing.uses, (buffer_use){buffer, USE_WRITE, FL_FULL, .overwritten = true});
+    submit(run, clearing);
 }

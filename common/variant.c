@@ -3,6 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define BOTH_MODES(policy, is_managed, what)                                                       \
+    {policy, NULL, policy, .managed = (is_managed), .summary = (what)}, {                          \
+        policy "_async", NULL, policy, .async = true, .managed = (is_managed),                     \
+                                       .summary = policy ", with cp.async kernels"                 \
+    }
+
 const variant variants[] = {
     {"standard", "explicit", "standard", .classic = true,
      .summary = "pageable host memory, cudaMalloc and cudaMemcpy"},
@@ -16,6 +22,12 @@ const variant variants[] = {
      .summary = "managed memory, prefetched both ways in stream order"},
     {"uvm_prefetch_async", NULL, "uvm_prefetch", .async = true, .managed = true, .classic = true,
      .summary = "uvm_prefetch, with cp.async kernels"},
+    BOTH_MODES("pinned", false, "pinned host memory, and asynchronous copies"),
+    BOTH_MODES("pipelined", false, "pinned, and copied in chunks while kernels run"),
+    BOTH_MODES("zerocopy", false, "kernels use mapped pinned memory in place"),
+    BOTH_MODES("uvm_advise", true, "uvm_prefetch, and advice from each buffer's role"),
+    BOTH_MODES("uvm_pipelined", true, "managed memory, prefetched in chunks while kernels run"),
+    BOTH_MODES("system", true, "kernels use plain pageable memory (HMM, Grace Hopper)"),
 };
 const size_t variant_count = COUNT_OF(variants);
 

@@ -9,6 +9,7 @@
 #include "common/channel.h"
 #include "common/device.h"
 #include "common/json.h"
+#include "common/policy.h"
 #include "common/runner.h"
 
 #include <stdlib.h>
@@ -73,6 +74,8 @@ int main(int argc, char **argv) {
     job = job_plan(workload_named(text_called(argv, "workload")), all_called(argv, "set"),
                    all_called(argv, "input"), count_called(argv, "seed"));
     if (strcmp(task, "plan") == 0) {
+        require_oversubscription_allowed(
+            job, &(device_facts){.emulated = count_called(argv, "emulated") != 0});
         job_require_fit(job, 1, count_called(argv, "memory"), "in all");
         char *params = params_describe(job);
         channel_send("plan", json_pack("{so}", "params", json_from_text(params)));

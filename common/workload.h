@@ -21,7 +21,7 @@ typedef struct {
     bool generated_only;  /* shapes the generated input, so means nothing with --input */
     double least, most;   /* of a count or a real */
     uint64_t multiple_of; /* for a count, if not 0 */
-    const char *choices;  /* "one|two" */
+    const char *choices;  /* "one|two"; a real may have some as well as its numbers */
     const char *help;
 
 } fl_param;
@@ -98,6 +98,12 @@ void *fl_allocate(fl_job *job, uint64_t count, size_t element_bytes);
  */
 void *fl_input(const fl_buffer *buffer);
 const void *fl_output(const fl_buffer *buffer);
+
+/* In plan(): lets --split give some of a kernel's items to the CPU. `form` does the items of `work`
+ * on one thread, with the kernel's arguments pointing into host memory, and gives the same results.
+ * It is handed a `multiple` of items where that is possible. */
+typedef void fl_cpu_form(fl_work work, const void *arguments);
+void fl_offer_cpu_form(fl_job *job, const fl_kernel *kernel, fl_cpu_form *form, uint64_t multiple);
 
 /* Seeded values from `low` to `high`, made on every core. Give each array its own `stream`. */
 void fl_fill_uniform(const fl_job *job, uint64_t stream, float *values, uint64_t count, float low,

@@ -50,6 +50,18 @@ cudaError_t call_leave(const api_call *call, cudaError_t result) {
     return result;
 }
 
+/* Runs after the program's own exit handlers. */
+__attribute__((destructor)) static void report_leaks(void) {
+    size_t allocations = 0;
+    for (const allocation *memory = first_allocation(); memory; memory = memory->next) {
+        allocations++;
+    }
+    if (allocations + streams_alive() + events_alive() > 0 && settings()->report_leaks) {
+        say("emulator: leaked %zu allocations, %zu streams and %zu events", allocations,
+            streams_alive(), events_alive());
+    }
+}
+
 static const struct error_text {
     cudaError_t error;
     const char *name, *meaning;
@@ -63,7 +75,7 @@ static const struct error_text {
     ERROR(cudaErrorInvalidConfiguration, "the launch shape is not valid"),
     ERROR(cudaErrorInvalidMemcpyDirection, "the copy's direction is not valid"),
     ERROR(cudaErrorInvalidDevice, "no such device, or it cannot do this"),
-    ERROR(cudaErrorInvalidResourceHandle, "no such stream"),
+    ERROR(cudaErrorInvalidResourceHandle, "no such stream or event"),
     ERROR(cudaErrorIllegalAddress, "a kernel used an address it may not"),
     ERROR(cudaErrorMisalignedAddress, "a kernel used a misaligned address"),
     ERROR(cudaErrorLaunchFailure, "a kernel failed"),

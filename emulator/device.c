@@ -38,6 +38,9 @@ static cudaError_t properties(struct cudaDeviceProp *facts, int device) {
     facts->major = (int)settings()->compute_major;
     facts->multiProcessorCount = 1;
     facts->warpSize = EMU_WARP;
+    facts->asyncEngineCount = (int)settings()->copy_engines;
+    facts->canMapHostMemory = settings()->maps_host != 0;
+    facts->unifiedAddressing = 1;
     return cudaSuccess;
 }
 

@@ -14,6 +14,7 @@ enum { POISON = 0xFF }; /* NaN as a float or a double */
 typedef struct {
     uint64_t memory, occupied, managed, concurrent, pageable, pose_as_gpu, compute_major, fail_call;
     uint64_t cupti_busy, refuse_counters, counters_need_context, drop_every, zero_every, late_by;
+    uint64_t copy_engines, maps_host, report_leaks;
 } emu_settings;
 const emu_settings *settings(void);
 
@@ -45,6 +46,7 @@ typedef struct allocation {
     uint8_t *view[2]; /* by side */
     uint64_t bytes, mapped_bytes;
     bool pinned;    /* host memory that both sides use in place */
+    bool untouched; /* device memory that nothing has named yet, and so has no pages */
     paging *paging; /* NULL unless managed */
     struct allocation *next;
 } allocation;
@@ -52,6 +54,7 @@ uint64_t page_bytes(void);
 allocation *first_allocation(void);
 allocation *allocation_at(uintptr_t address, side view); /* one past the end counts */
 uint64_t device_bytes_free(void);
+uint8_t *device_view(allocation *memory);
 typedef enum { MEMORY_DEVICE, MEMORY_MANAGED, MEMORY_PINNED } memory_kind;
 cudaError_t memory_allocate(void **pointer, uint64_t bytes, memory_kind kind);
 cudaError_t memory_release(void *pointer, bool pinned);
@@ -79,7 +82,10 @@ void faults_install(void);
 
 /* streams.c: work is queued, and runs only when something waits for it. */
 typedef struct operation {
-    enum { RUN_KERNEL, FILL, PREFETCH, COPY } kind;
+    enum { RUN_KERNEL, FILL, PREFETCH, COPY, RECORD, AWAIT } kind;
+    uint64_t serial;  /* from 1, in the order submitted */
+    uint64_t awaited; /* AWAIT: the serial of a RECORD */
+    bool needed;      /* by the wait in progress */
     cudaStream_t stream;
     uint32_t correlation;
     allocation *memory; /* FILL and PREFETCH */
@@ -94,13 +100,18 @@ typedef struct operation {
     uint32_t shared_bytes;
     int carveout; /* or -1 */
     void *arguments[EMU_MAX_ARGUMENTS];
-    struct operation *next;
 } operation;
 bool stream_exists(cudaStream_t stream);
 cudaError_t stream_submit(const operation *work);
 cudaError_t stream_wait(cudaStream_t stream);
 cudaError_t stream_wait_all(void);
+cudaError_t stream_wait_until(uint64_t serial);
+uint64_t stream_last_serial(void);
 uint32_t stream_id(cudaStream_t stream);
+size_t streams_alive(void);
+
+/* events.c */
+size_t events_alive(void);
 
 /* threads.c */
 cudaError_t threads_run(const operation *launch);

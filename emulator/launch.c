@@ -63,9 +63,9 @@ static bool translate(uint8_t *argument, size_t bytes) {
     for (size_t at = 0; at + sizeof(uintptr_t) <= bytes; at += sizeof(uintptr_t)) {
         uintptr_t word = 0;
         memcpy(&word, argument + at, sizeof word);
-        const allocation *memory = allocation_at(word, HOST);
+        allocation *memory = allocation_at(word, HOST);
         if (memory) {
-            word += (uintptr_t)memory->view[DEVICE] - (uintptr_t)memory->view[HOST];
+            word += (uintptr_t)device_view(memory) - (uintptr_t)memory->view[HOST];
             memcpy(argument + at, &word, sizeof word);
         } else if (!settings()->pageable && is_host_address(word)) {
             return false;

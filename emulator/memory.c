@@ -58,7 +58,7 @@ static uint8_t *map_view(int file, uint64_t bytes) {
     return room + page_bytes();
 }
 
-static allocation *map_poisoned(uint64_t bytes, uint64_t mapped_bytes) {
+static allocation *map_twice(uint64_t bytes, uint64_t mapped_bytes) {
     int file = memfd_create("emulated device", MFD_CLOEXEC);
     if (file < 0 || ftruncate(file, (off_t)mapped_bytes) != 0) {
         fail("emulator: cannot create device memory: %s", strerror(errno));
@@ -66,11 +66,20 @@ static allocation *map_poisoned(uint64_t bytes, uint64_t mapped_bytes) {
     allocation *memory = allocate(1, sizeof *memory);
     *memory = (allocation){.view = {map_view(file, mapped_bytes), map_view(file, mapped_bytes)},
                            .bytes = bytes,
-                           .mapped_bytes = mapped_bytes};
+                           .mapped_bytes = mapped_bytes,
+                           .untouched = true};
     close(file);
     protect(memory->view[DEVICE], mapped_bytes, PROT_READ | PROT_WRITE);
-    memset(memory->view[DEVICE], POISON, mapped_bytes);
     return memory;
+}
+
+/* Poisoned only now, so that an allocation which merely takes up room costs the host nothing. */
+uint8_t *device_view(allocation *memory) {
+    if (memory->untouched) {
+        memset(memory->view[DEVICE], POISON, memory->mapped_bytes);
+        memory->untouched = false;
+    }
+    return memory->view[DEVICE];
 }
 
 cudaError_t memory_allocate(void **pointer, uint64_t bytes, memory_kind kind) {
@@ -92,7 +101,10 @@ cudaError_t memory_allocate(void **pointer, uint64_t bytes, memory_kind kind) {
         return cudaErrorMemoryAllocation;
     }
     faults_install();
-    allocation *memory = map_poisoned(bytes, mapped_bytes);
+    allocation *memory = map_twice(bytes, mapped_bytes);
+    if (kind != MEMORY_DEVICE) {
+        device_view(memory);
+    }
     memory->next = allocations;
     allocations = memory;
     if (managed) {

@@ -35,7 +35,7 @@ static uint8_t *copy_end(const void *pointer, uint64_t bytes, side said) {
     if (!memory || (said == HOST && !memory->paging && !memory->pinned)) {
         return NULL;
     }
-    return memory->view[said] + range.offset;
+    return (said == DEVICE ? device_view(memory) : memory->view[HOST]) + range.offset;
 }
 
 static bool is_on_device(const void *pointer) {
@@ -131,6 +131,19 @@ cudaError_t cudaFree(void *devPtr) {
 
 cudaError_t cudaMallocHost(void **ptr, size_t size) {
     RETURN_FROM(cudaMallocHost_v3020, true, memory_allocate(ptr, size, MEMORY_PINNED));
+}
+
+static cudaError_t allocate_pinned(void **pointer, uint64_t bytes, unsigned flags) {
+    if (flags > (cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined)) {
+        return cudaErrorInvalidValue;
+    }
+    return flags & cudaHostAllocMapped && !settings()->maps_host
+               ? cudaErrorNotSupported
+               : memory_allocate(pointer, bytes, MEMORY_PINNED);
+}
+
+cudaError_t cudaHostAlloc(void **pHost, size_t size, unsigned int flags) {
+    RETURN_FROM(cudaHostAlloc_v3020, true, allocate_pinned(pHost, size, flags));
 }
 
 cudaError_t cudaFreeHost(void *ptr) {

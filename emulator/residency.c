@@ -206,15 +206,23 @@ void pages_map_remotely(allocation *memory, page_span span,
     pages_protect(memory, span);
 }
 
+/* The newest block is spared when the one before it wants room: an access that straddles the two
+ * would otherwise never finish. */
+static uint64_t first_spared(const allocation *memory, uint64_t block) {
+    bool straddles =
+        block + 1 < block_count(memory) && memory->paging->block_stamp[block + 1] == last_stamp;
+    return straddles ? last_stamp : UINT64_MAX;
+}
+
 void pages_move(allocation *memory, page_span span, side to, bool exclusive,
                 CUpti_ActivityUnifiedMemoryMigrationCause cause) {
     if (span.first == span.end) {
         return;
     }
-    uint64_t *stamp = &memory->paging->block_stamp[span.first * page_bytes() / BLOCK_BYTES];
+    uint64_t block = span.first * page_bytes() / BLOCK_BYTES;
+    uint64_t *stamp = &memory->paging->block_stamp[block];
     if (to == DEVICE) {
-        /* The newest block is spared, or an access that straddles two would never finish. */
-        if (*stamp == 0 && !make_room(BLOCK_BYTES, last_stamp)) {
+        if (*stamp == 0 && !make_room(BLOCK_BYTES, first_spared(memory, block))) {
             pages_map_remotely(memory, span,
                                CUPTI_ACTIVITY_UNIFIED_MEMORY_REMOTE_MAP_CAUSE_OUT_OF_MEMORY);
             return;

@@ -5,7 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
-static emu_settings chosen = {.managed = 1, .concurrent = 1, .compute_major = 9, .late_by = 1};
+static emu_settings chosen = {.managed = 1,
+                              .concurrent = 1,
+                              .compute_major = 9,
+                              .late_by = 1,
+                              .copy_engines = 2,
+                              .maps_host = 1};
 
 static const struct {
     const char *key;
@@ -16,6 +21,9 @@ static const struct {
     {"managed", &chosen.managed},
     {"concurrent", &chosen.concurrent},
     {"pageable", &chosen.pageable},
+    {"copy_engines", &chosen.copy_engines},
+    {"maps_host", &chosen.maps_host},
+    {"report_leaks", &chosen.report_leaks},
     {"pose_as_gpu", &chosen.pose_as_gpu},
     {"compute_major", &chosen.compute_major},
     {"fail_call", &chosen.fail_call},

@@ -9,11 +9,25 @@ enum { LEGACY_STREAM_ID = 7 }; /* the number CUPTI gives it */
 struct CUstream_st {
     uint32_t id;
     bool blocking; /* ordered against the legacy stream */
+    bool needed;   /* by the wait in progress */
     struct CUstream_st *next;
 };
 
 static struct CUstream_st *streams;
-static operation *queue, **queue_end = &queue; /* all streams' work, in the order submitted */
+static LIST(operation) queue; /* all streams' work, in the order submitted */
+static uint64_t last_serial;
+
+size_t streams_alive(void) {
+    size_t count = 0;
+    for (const struct CUstream_st *stream = streams; stream; stream = stream->next) {
+        count++;
+    }
+    return count;
+}
+
+uint64_t stream_last_serial(void) {
+    return last_serial;
+}
 
 uint32_t stream_id(cudaStream_t stream) {
     return stream ? stream->id : LEGACY_STREAM_ID;
@@ -31,15 +45,16 @@ cudaError_t stream_submit(const operation *work) {
     if (!stream_exists(work->stream)) {
         return cudaErrorInvalidResourceHandle;
     }
-    operation *queued = allocate(1, sizeof *queued);
-    *queued = *work;
-    queued->correlation = current_correlation();
-    *queue_end = queued;
-    queue_end = &queued->next;
+    PUSH(queue, *work);
+    queue.at[queue.count - 1].correlation = current_correlation();
+    queue.at[queue.count - 1].serial = ++last_serial;
     return cudaSuccess;
 }
 
 static cudaError_t perform(const operation *work) {
+    if (work->kind == RECORD || work->kind == AWAIT) {
+        return cudaSuccess;
+    }
     if (work->kind == PREFETCH) {
         pager_prefetch(work->memory, work->range, work->to);
         return cudaSuccess;
@@ -55,7 +70,7 @@ static cudaError_t perform(const operation *work) {
             pager_populate(work->memory, work->range);
         }
         uint64_t start = timestamp();
-        memset(work->memory->view[DEVICE] + work->range.offset, work->value, work->range.bytes);
+        memset(device_view(work->memory) + work->range.offset, work->value, work->range.bytes);
         record_fill(work, start);
         return cudaSuccess;
     }
@@ -67,35 +82,61 @@ static cudaError_t perform(const operation *work) {
     return error;
 }
 
-/* Runs, in order, the queued work that `stream` must follow, or all of it. The legacy stream
- * follows every blocking stream; a blocking stream follows the legacy work submitted before its
- * own last operation, and so everything which that work follows. */
-static cudaError_t drain(cudaStream_t stream, bool everything) {
-    const operation *last_legacy = NULL;
-    const operation *barrier = NULL;
-    for (const operation *work = queue; work && stream && stream->blocking; work = work->next) {
-        last_legacy = work->stream ? last_legacy : work;
-        barrier = work->stream == stream ? last_legacy : barrier;
+static int by_serial(const void *serial, const void *work) {
+    uint64_t a = *(const uint64_t *)serial;
+    uint64_t b = ((const operation *)work)->serial;
+    return (a > b) - (a < b);
+}
+
+static void need(uint64_t serial) {
+    operation *work =
+        queue.count > 0 ? bsearch(&serial, queue.at, queue.count, sizeof *work, by_serial) : NULL;
+    if (work) {
+        work->needed = true;
     }
-    cudaError_t error = cudaSuccess;
-    operation **link = &queue;
-    while (*link) {
-        operation *work = *link;
-        bool blocking = !work->stream || work->stream->blocking;
-        if (!everything && work->stream != stream && !(blocking && (!stream || barrier))) {
-            link = &work->next;
+}
+
+/* Going back through the queue, marks all that the needed work must follow: its own stream, the
+ * events it waits for, and the order between the legacy stream and the blocking ones. */
+static void need_predecessors(bool all_blocking) {
+    bool legacy = all_blocking;
+    for (size_t i = queue.count; i-- > 0;) {
+        operation *work = &queue.at[i];
+        cudaStream_t stream = work->stream;
+        work->needed |= stream ? stream->needed || (stream->blocking && all_blocking) : legacy;
+        if (!work->needed) {
             continue;
         }
-        barrier = work == barrier ? NULL : barrier;
-        error = error != cudaSuccess ? error : perform(work);
-        *link = work->next;
-        for (size_t i = 0; i < COUNT_OF(work->arguments); i++) {
-            free(work->arguments[i]);
+        if (stream) {
+            stream->needed = true;
         }
-        free(work);
+        legacy |= !stream || stream->blocking;
+        all_blocking |= !stream;
+        need(work->awaited);
     }
-    queue_end = link;
-    if (!queue) {
+    for (struct CUstream_st *stream = streams; stream; stream = stream->next) {
+        stream->needed = false;
+    }
+}
+
+/* Runs, in order, the work that is marked as needed and all that it must follow. */
+static cudaError_t drain(bool for_legacy_stream) {
+    need_predecessors(for_legacy_stream);
+    cudaError_t error = cudaSuccess;
+    size_t kept = 0;
+    for (size_t i = 0; i < queue.count; i++) {
+        operation *work = &queue.at[i];
+        if (!work->needed) {
+            queue.at[kept++] = *work;
+            continue;
+        }
+        error = error != cudaSuccess ? error : perform(work);
+        for (size_t argument = 0; argument < COUNT_OF(work->arguments); argument++) {
+            free(work->arguments[argument]);
+        }
+    }
+    queue.count = kept;
+    if (kept == 0) {
         paging_lock_host_out(false);
     }
     if (error != cudaSuccess) {
@@ -105,11 +146,25 @@ static cudaError_t drain(cudaStream_t stream, bool everything) {
 }
 
 cudaError_t stream_wait(cudaStream_t stream) {
-    return stream_exists(stream) ? drain(stream, false) : cudaErrorInvalidResourceHandle;
+    if (!stream_exists(stream)) {
+        return cudaErrorInvalidResourceHandle;
+    }
+    if (stream) {
+        stream->needed = true;
+    }
+    return drain(!stream);
 }
 
 cudaError_t stream_wait_all(void) {
-    return drain(NULL, true);
+    for (size_t i = 0; i < queue.count; i++) {
+        queue.at[i].needed = true;
+    }
+    return drain(false);
+}
+
+cudaError_t stream_wait_until(uint64_t serial) {
+    need(serial);
+    return drain(false);
 }
 
 static cudaError_t create(cudaStream_t *stream, unsigned flags) {
@@ -118,7 +173,7 @@ static cudaError_t create(cudaStream_t *stream, unsigned flags) {
         return cudaErrorInvalidValue;
     }
     *stream = allocate(1, sizeof **stream);
-    **stream = (struct CUstream_st){++last_id, flags != cudaStreamNonBlocking, streams};
+    **stream = (struct CUstream_st){++last_id, flags != cudaStreamNonBlocking, .next = streams};
     streams = *stream;
     return cudaSuccess;
 }

@@ -16,11 +16,17 @@ plot case_plot(const case_view *view, gallery *into, const char *name, int heigh
     return p;
 }
 
+/* The first word that the name holds decides. */
 const char *variant_colour(const char *variant_name) {
-    meaning means = strstr(variant_name, "prefetch") ? MEANS_PREFETCH
-                    : strstr(variant_name, "uvm")    ? MEANS_PAGING
-                                                     : MEANS_COPY;
-    return meaning_styles[means].colour;
+    static const char *const colours[][2] = {
+        {"uvm_prefetch", "#56B4E9"}, {"uvm_advise", "#882255"}, {"uvm_pipelined", "#332288"},
+        {"uvm", "#CC79A7"},          {"pinned", "#E69F00"},     {"pipelined", "#009E73"},
+        {"zerocopy", "#D55E00"},     {"system", "#777777"},     {"", "#0072B2"}};
+    size_t i = 0;
+    while (!strstr(variant_name, colours[i][0])) {
+        i++;
+    }
+    return colours[i][1];
 }
 
 /* Variant i is at y = -i. */

@@ -25,7 +25,7 @@ typedef struct {
 typedef LIST(panel) panel_list;
 
 static bool is_mapped(const span *s) {
-    return s->buffer >= 0 && s->means != MEANS_THRASHING;
+    return s->buffer >= 0;
 }
 
 /* The row's busiest buffers, in the order they were declared. */
@@ -148,6 +148,6 @@ void draw_fault_map(const case_view *view, gallery *into) {
     }
     fprintf(p.script.stream, "set xrange [0:%.9g]\nset yrange [0:%d]\n", view->end, height);
     plot_boxes(&p, false);
-    plot_end(&p, "Faults and migrations, by buffer and address.");
+    plot_end(&p, "Faults, migrations, evictions and thrashing, by buffer and address.");
     free(panels.at);
 }

@@ -8,9 +8,12 @@ typedef enum {
     MEANS_STEPS,
     MEANS_CALL,
     MEANS_COPY,
+    MEANS_REMOTE_MAP, /* in a fault map, each of these is painted over those before it */
     MEANS_PREFETCH,
     MEANS_PAGING,
+    MEANS_EVICTION,
     MEANS_KERNEL,
+    MEANS_CPU_WORK,
     MEANS_CPU_FAULT,
     MEANS_GPU_FAULT,
     MEANS_THRASHING,

@@ -111,14 +111,14 @@ static void write_row(FILE *out, const page *p, const result_case *which, const 
     html_element(out, "td class=text", row_text(row, "variant"));
     html_element(out, "td class=text", row_text(row, "status"));
     if (!row_is_ok(row)) {
-        html_element(out, "td class=prose colspan=12", row_text(row, "reason"));
+        html_element(out, "td class=prose colspan=14", row_text(row, "reason"));
         fputs("</tr>\n", out);
         return;
     }
     html_element(out, "td", cell_text(row->cells, "total_ms").text);
     html_element(out, "td", precision_text(row).text);
     html_element(out, "td", row_text(row, "reps"));
-    for (const shown_column *c = shown_columns; c->column; c++) {
+    for (const shown_column *c = shown_columns(which); c->column; c++) {
         html_element(out, "td", cell_text(row->cells, c->column).text);
     }
     if (!p->run->emulated) {
@@ -202,7 +202,7 @@ static void write_case(FILE *out, const page *p, size_t index) {
             "<table>\n<tr><th class=text>variant</th><th class=text>status</th><th>%stotal ms</th>"
             "<th>&plusmn;</th><th>reps</th>",
             p->run->emulated ? "emulated " : "");
-    for (const shown_column *c = shown_columns; c->column; c++) {
+    for (const shown_column *c = shown_columns(which); c->column; c++) {
         html_element(out, "th", c->heading);
     }
     fputs(p->run->emulated ? "</tr>\n" : "<th>over " BASELINE "</th></tr>\n", out);

@@ -85,7 +85,8 @@ static bool classify(const stored_event *event, lane *in, meaning *means) {
         {"cpu_fault", LANE_CPU_FAULTS, MEANS_CPU_FAULT},
         {"thrashing", LANE_THRASHING, MEANS_THRASHING},
         {"throttling", LANE_THRASHING, MEANS_THRASHING},
-        {"remote_map", LANE_THRASHING, MEANS_THRASHING},
+        {"remote_map", LANE_THRASHING, MEANS_REMOTE_MAP},
+        {"cpu_work", LANE_CPU_WORK, MEANS_CPU_WORK},
         {"phase", LANE_HOST, MEANS_HOST_DATA},
     };
     size_t i = 0;
@@ -101,6 +102,8 @@ static bool classify(const stored_event *event, lane *in, meaning *means) {
     *means = categories[i].means;
     if (*means == MEANS_PAGING && is(event->cause, "prefetch")) {
         *means = MEANS_PREFETCH;
+    } else if (*means == MEANS_PAGING && is(event->cause, "eviction")) {
+        *means = MEANS_EVICTION;
     } else if (*in == LANE_HOST && (is(event->name, "allocate") || is(event->name, "free"))) {
         *means = MEANS_ALLOCATION;
     } else if (*in == LANE_HOST && is(event->name, "steps")) {

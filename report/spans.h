@@ -12,6 +12,7 @@ typedef enum {
     LANE_CALLS,
     LANE_TO_DEVICE,
     LANE_KERNELS,
+    LANE_CPU_WORK,
     LANE_TO_HOST,
     LANE_GPU_FAULTS,
     LANE_CPU_FAULTS,

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void print_row(FILE *out, const result_row *row) {
-    fprintf(out, "  %-18s %-7s", row_text(row, "variant"), row_text(row, "status"));
+static void print_row(FILE *out, const result_case *which, const result_row *row) {
+    fprintf(out, "  %-19s %-7s", row_text(row, "variant"), row_text(row, "status"));
     if (!row_is_ok(row)) {
         fputc(' ', out);
         print_plain(out, row_text(row, "reason"));
@@ -15,7 +15,7 @@ static void print_row(FILE *out, const result_row *row) {
         return;
     }
     fprintf(out, " %9s %6s", cell_text(row->cells, "total_ms").text, precision_text(row).text);
-    for (const shown_column *c = shown_columns; c->column; c++) {
+    for (const shown_column *c = shown_columns(which); c->column; c++) {
         fprintf(out, " %10s", cell_text(row->cells, c->column).text);
     }
     fprintf(out, "%s%s\n", *row_text(row, "ceiling") ? "  " : "",
@@ -61,14 +61,14 @@ static void print_case(FILE *out, const results *run, const result_case *which,
     fprintf(out, "\n%s\n  ", title);
     free(title);
     print_plain(out, which->params);
-    fprintf(out, "\n  %-18s %-7s %9s %6s", "variant", "status", "total ms", "+-");
-    for (const shown_column *c = shown_columns; c->column; c++) {
+    fprintf(out, "\n  %-19s %-7s %9s %6s", "variant", "status", "total ms", "+-");
+    for (const shown_column *c = shown_columns(which); c->column; c++) {
         fprintf(out, " %10s", c->heading);
     }
     fputc('\n', out);
     const result_row *first_ok = NULL;
     for (size_t i = 0; i < which->rows.count; i++) {
-        print_row(out, which->rows.at[i]);
+        print_row(out, which, which->rows.at[i]);
         first_ok = !first_ok && row_is_ok(which->rows.at[i]) ? which->rows.at[i] : first_ok;
     }
     char *sentence = verdict_text(verdict);

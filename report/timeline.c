@@ -17,15 +17,15 @@ enum {
 static const double HEADING_LANES = 1.9;
 static const double BAR = 0.84; /* of a lane's height */
 
-static const char *const lane_names[LANE_COUNT] = {"host",       "CUDA calls", "to device",
-                                                   "kernels",    "to host",    "GPU faults",
-                                                   "CPU faults", "thrashing"};
+static const char *const lane_names[LANE_COUNT] = {"host",       "CUDA calls",  "to device",
+                                                   "kernels",    "CPU's share", "to host",
+                                                   "GPU faults", "CPU faults",  "thrashing"};
 
 typedef struct {
     plot p;
     double end; /* of the time axis */
+    lane shown[LANE_COUNT];
     size_t lanes;
-
     bool any_crowded;
 } drawing;
 
@@ -99,6 +99,10 @@ static char *heading(const results *run, const result_row *row) {
         append(&text, ",   ", known ? cell_text(row->cells, parts[i].column).text : parts[i].label);
         append(&text, " ", known ? parts[i].label : "not recorded");
     }
+    if (row_number(row, "evicted_bytes") > 0) {
+        append(&text, ",   ", cell_text(row->cells, "evicted_bytes").text);
+        append(&text, " ", "evicted");
+    }
     if (records_lost(row) > 0) {
         append(&text, ",   ", "RECORDS LOST");
     }
@@ -115,9 +119,9 @@ static void add_variant(drawing *d, const case_view *view, size_t index) {
     free(text);
     for (size_t in = 0; in < d->lanes; in++) {
         double middle = lane_middle(d, index, in);
-        plot_row(&d->p, lane_names[in], middle);
+        plot_row(&d->p, lane_names[d->shown[in]], middle);
         plot_band(&d->p, middle - BAR / 2, middle + BAR / 2);
-        const span_list *spans = &view->traces[index].lanes[in];
+        const span_list *spans = &view->traces[index].lanes[d->shown[in]];
         (spans->count > CROWDED ? add_columns : add_each)(d, spans, middle - BAR / 2);
     }
 }
@@ -126,9 +130,14 @@ void draw_timelines(const case_view *view, gallery *into) {
     if (view->end == 0) {
         return;
     }
-    drawing d = {.lanes = LANE_THRASHING, .end = view->end};
-    for (size_t i = 0; i < view->rows.count; i++) {
-        d.lanes = view->traces[i].lanes[LANE_THRASHING].count > 0 ? LANE_COUNT : d.lanes;
+    drawing d = {.end = view->end};
+    for (lane in = 0; in < LANE_COUNT; in++) {
+        bool used = in <= LANE_KERNELS || in == LANE_TO_HOST;
+        for (size_t i = 0; i < view->rows.count; i++) {
+            used |= view->traces[i].lanes[in].count > 0;
+        }
+        d.shown[d.lanes] = in;
+        d.lanes += used;
     }
     double bottom = variant_top(&d, view->rows.count);
     d.p = case_plot(view, into, "timelines", PLOT_TOP + PLOT_BOTTOM - (int)(LANE_HEIGHT * bottom));

@@ -9,15 +9,40 @@
 const char EMULATED_WARNING[] =
     "Emulated device: counts and bytes describe a model, and these times are not GPU times.";
 
-const shown_column shown_columns[] = {
-    {"work_ms", "work ms"},
-    {"kernel_ms", "kernel ms"},
-    {"h2d_bytes", "to device"},
-    {"d2h_bytes", "to host"},
-    {"gpu_faults", "GPU faults"},
-    {"cpu_faults", "CPU faults"},
-    {0},
-};
+#define TRAFFIC                                                                                    \
+    {"h2d_bytes", "to device"}, {                                                                  \
+        "d2h_bytes", "to host"                                                                     \
+    }
+#define FAULTS                                                                                     \
+    {"gpu_faults", "GPU faults"}, {                                                                \
+        "cpu_faults", "CPU faults"                                                                 \
+    }
+
+static bool has_param(const result_case *which, const char *name) {
+    char *value = case_param(which, name);
+    bool has = value != NULL;
+    free(value);
+    return has;
+}
+
+const shown_column *shown_columns(const result_case *which) {
+    static const shown_column usual[] = {
+        {"work_ms", "work ms"}, {"kernel_ms", "kernel ms"}, TRAFFIC, FAULTS, {0}};
+    static const shown_column oversubscribed[] = {
+        {"work_ms", "work ms"},       {"kernel_ms", "kernel ms"},        TRAFFIC, FAULTS,
+        {"evicted_bytes", "evicted"}, {"thrashing_events", "thrashing"}, {0}};
+    static const shown_column split[] = {{"work_ms", "work ms"},
+                                         {"device_ms", "device ms"},
+                                         {"data_ms", "data ms"},
+                                         {"execution_ms", "execute ms"},
+                                         TRAFFIC,
+                                         {"gpu_share", "GPU share"},
+                                         {"cpu_share", "CPU share"},
+                                         {0}};
+    return has_param(which, "oversubscribe") ? oversubscribed
+           : has_param(which, "split")       ? split
+                                             : usual;
+}
 
 const time_part time_parts_shown[] = {
     {"allocation_ms", MEANS_ALLOCATION},
@@ -49,6 +74,9 @@ cell cell_text(const json_t *cells, const char *column) {
     double value = cell_number(cells, column);
     if (strstr(column, "bytes")) {
         return cell_if(!isnan(value), "%s", readable_bytes(value).text);
+    }
+    if (strstr(column, "_share")) {
+        return cell_if(!isnan(value), "%.1f%%", 100 * value);
     }
     return strstr(column, "_ms") ? time_text(value) : cell_if(!isnan(value), "%.0f", value);
 }

@@ -18,8 +18,8 @@ typedef struct {
 } time_part;
 
 /* Each ends with an empty entry. */
-extern const shown_column shown_columns[]; /* the figures in a case's table */
-extern const time_part time_parts_shown[]; /* the parts of total_ms */
+const shown_column *shown_columns(const result_case *which); /* the figures in its table */
+extern const time_part time_parts_shown[];                   /* the parts of total_ms */
 
 /* "-" stands for what was not measured. */
 typedef struct {

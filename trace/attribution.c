@@ -3,7 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { COMPUTING, STALLED, TRANSFERRING, ALLOCATING, WAITING, IRRELEVANT } activity;
+typedef enum {
+    COMPUTING,
+    STALLED,
+    TRANSFERRING,
+    SHARING,
+    ALLOCATING,
+    WAITING,
+    IRRELEVANT
+} activity;
 
 /* Where something begins or ends, on a line of time or of addresses. */
 typedef struct {
@@ -43,6 +51,8 @@ static activity activity_of(const trace_event *event) {
         return TRANSFERRING;
     case EVENT_GPU_FAULT:
         return STALLED;
+    case EVENT_CPU_WORK:
+        return SHARING;
     case EVENT_CALL:
     case EVENT_THROTTLING:
         return WAITING;
@@ -62,6 +72,9 @@ static figure part_during(const int64_t *open) {
     if (open[TRANSFERRING] > 0) {
         return TRANSFER_ONLY_MS;
     }
+    if (open[SHARING] > 0) {
+        return HOST_MS;
+    }
     return open[ALLOCATING] > 0                ? ALLOCATION_MS
            : open[WAITING] + open[STALLED] > 0 ? WAITING_MS
                                                : HOST_MS;
@@ -76,11 +89,16 @@ time_parts attribute_time(const event_list *events, uint64_t start, uint64_t end
                      event->end < end ? event->end : end, activity_of(event));
     }
     sort_edges(&edges);
-    time_parts parts = {{0}};
+    time_parts parts = {0};
     int64_t open[IRRELEVANT + 1] = {0};
     for (size_t i = 0; i + 1 < edges.count; i++) {
         open[edges.at[i].what] += edges.at[i].change;
-        parts.ns[part_during(open) - FIRST_PART] += edges.at[i + 1].at - edges.at[i].at;
+        uint64_t length = edges.at[i + 1].at - edges.at[i].at;
+        figure part = part_during(open);
+        parts.ns[part - FIRST_PART] += length;
+        parts.data_ns += open[TRANSFERRING] > 0 ? length : 0;
+        parts.execution_ns +=
+            part == KERNEL_ONLY_MS || part == OVERLAP_MS || open[SHARING] > 0 ? length : 0;
     }
     free(edges.at);
     return parts;

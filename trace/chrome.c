@@ -15,6 +15,7 @@ static const struct {
     [EVENT_KERNEL] = {"kernel", "kernels"},
     [EVENT_COPY] = {"copy", "copies"},
     [EVENT_MEMSET] = {"memset", "memsets"},
+    [EVENT_CPU_WORK] = {"cpu_work", "the CPU's share"},
     [EVENT_MIGRATION] = {"migration", "migrations"},
     [EVENT_GPU_FAULT] = {"gpu_fault", "GPU faults"},
     [EVENT_CPU_FAULT] = {"cpu_fault", "CPU faults"},

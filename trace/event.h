@@ -12,6 +12,7 @@ typedef enum {
     EVENT_KERNEL,
     EVENT_COPY,
     EVENT_MEMSET,
+    EVENT_CPU_WORK, /* the CPU's share of a launch, under --split */
     /* The unified-memory counters, from here on. */
     EVENT_MIGRATION,
     EVENT_GPU_FAULT,

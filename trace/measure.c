@@ -65,6 +65,8 @@ void trace_measure(const trace *from, bool managed, figures *into) {
     for (size_t part = 0; part < PART_COUNT; part++) {
         into->of[FIRST_PART + part] = whole ? (double)parts.ns[part] / 1e6 : (double)NAN;
     }
+    into->of[DATA_MS] = whole ? (double)parts.data_ns / 1e6 : (double)NAN;
+    into->of[EXECUTION_MS] = whole ? (double)parts.execution_ns / 1e6 : (double)NAN;
     bool traced = collector_records(EVENT_CALL, ELSEWHERE);
     into->of[DROPPED_RECORDS] = traced ? (double)from->dropped : (double)NAN;
     into->of[INVALID_RECORDS] = traced ? (double)from->invalid : (double)NAN;

@@ -24,7 +24,8 @@ typedef struct {
 } named_range;
 
 /* Emptied but never freed between traces, so that they do not grow while the clock runs. */
-static event_list phases;
+static event_list phases, cpu_work;
+static stack_id spoken_for;
 static LIST(mark) marks;
 static LIST(named_range) ranges;
 static bool enabled;
@@ -39,6 +40,8 @@ uint64_t trace_phase(const char *name) {
     uint64_t now = clock_ns();
     if (phases.count > 0) {
         phases.at[phases.count - 1].end = now;
+    } else {
+        marks.count = 0; /* of calls made between traces */
     }
     if (name) {
         PUSH(phases, (trace_event){.kind = EVENT_PHASE, .name = name, .start = now});
@@ -52,9 +55,23 @@ void trace_name_memory(const char *buffer, const void *start, uint64_t bytes) {
 
 __attribute__((noinline)) void trace_mark(const char *buffer, event_kind expected) {
     if (enabled) {
-        stack_id stack = stack_capture(1);
+        stack_id stack = spoken_for ? spoken_for : stack_capture(1);
         PUSH(marks, (mark){clock_ns(), buffer, stack, expected});
     }
+}
+
+__attribute__((noinline)) stack_id trace_call_site(void) {
+    volatile stack_id site = enabled ? stack_capture(1) : 0; /* no tail call: this frame counts */
+    return site;
+}
+
+void trace_speak_for(stack_id site) {
+    spoken_for = site;
+}
+
+void trace_cpu_work(const char *kernel, uint64_t start, uint64_t end) {
+    PUSH(cpu_work,
+         (trace_event){.kind = EVENT_CPU_WORK, .name = kernel, .start = start, .end = end});
 }
 
 static int by_start(const void *left, const void *right) {
@@ -192,6 +209,9 @@ trace trace_finish(void) {
     }
     record_losses losses = collector_take(&all.events);
     drop_strays(&all);
+    for (size_t i = 0; i < cpu_work.count; i++) {
+        PUSH(all.events, cpu_work.at[i]);
+    }
     qsort(all.events.at, all.events.count, sizeof(trace_event), by_start);
     attribute(&all);
     uint64_t absent = count_absent(&all);
@@ -200,7 +220,7 @@ trace trace_finish(void) {
     for (size_t kind = 0; kind < EVENT_KIND_COUNT; kind++) {
         all.spoilt[kind] |= all.dropped + losses.unreadable > 0;
     }
-    phases.count = marks.count = ranges.count = 0;
+    phases.count = cpu_work.count = marks.count = ranges.count = 0;
     previous_end = all.end;
     return all;
 }

@@ -39,6 +39,13 @@ void trace_name_memory(const char *buffer, const void *start, uint64_t bytes);
  * `expected` is the kind of record that must result; EVENT_CALL if no other. */
 void trace_mark(const char *buffer, event_kind expected);
 
+/* For work that is submitted later than it was asked for: marks take their stack from `site`, until
+ * it is 0 again. */
+stack_id trace_call_site(void);
+void trace_speak_for(stack_id site);
+
+void trace_cpu_work(const char *kernel, uint64_t start, uint64_t end);
+
 /* After the last phase has ended, with the device idle. The caller frees events.at. */
 trace trace_finish(void);
 

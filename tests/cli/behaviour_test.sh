@@ -1,29 +1,10 @@
 # shellcheck shell=bash
 # How the variants behave. `make test` runs this on the emulated device, `make test-gpu` on a GPU.
 
-need_row() { [[ $(cell "$1" status) != skipped ]] || skip "$(cell "$1" reason)"; }
 
-need_counters() {
-    need_row "$1"
-    [[ $(cell "$1" gpu_faults) ]] || skip "$(cell "$1" missing)"
-}
-
-every_variant_agrees() {
-    run 0 "$@" --variant all --reps 1 --size tiny
-    same "$(cell standard status) $(cell async status)" "ok ok"
-    column out/answers.csv value >values
-    same "$(sort -u values | wc -l)" "$(column out/answers.csv value variant=standard | sort -u | wc -l)"
-}
-
-test_saxpy_at_awkward_sizes() {
-    local n
-    for n in 1 3 4 1021 4096 4099 100003; do
-        every_variant_agrees saxpy --set "n=$n" --set passes=3
-    done
-}
 
 test_one_seed_gives_one_graph_in_every_variant() {
-    every_variant_agrees BN --seed 5
+    agree BN --seed 5 --variant all --size tiny
     local file
     for file in out/BN/*.graph?.csv; do
         cmp "$file" "out/BN/standard.${file#*.}"

@@ -16,6 +16,18 @@ test_no_concurrent_managed_access() {
     same "$(cell uvm gpu_faults)" 0
 }
 
+test_each_policy_asks_what_the_device_can_do() {
+    skipped_with() {
+        FAULTLINE_EMULATOR=$1 run 0 saxpy --variant all "${@:2}"
+        column out/summary.csv variant status=skipped | grep -v _async | xargs
+    }
+    same "$(skipped_with pageable=0)" system
+    says "$(cell system reason)" "pageable memory access"
+    same "$(skipped_with concurrent=0)" "uvm_prefetch uvm_advise uvm_pipelined system"
+    same "$(skipped_with concurrent=0 --split 0.5)" "uvm uvm_prefetch uvm_advise uvm_pipelined system"
+    same "$(skipped_with copy_engines=0,maps_host=0,pageable=1)" "pipelined zerocopy"
+}
+
 test_no_managed_memory() {
     FAULTLINE_EMULATOR=managed=0 run 0 saxpy
     same "$(column out/summary.csv status | xargs)" "ok ok skipped skipped skipped"

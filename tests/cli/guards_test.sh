@@ -5,6 +5,9 @@ managed_imports() {
     nm -uD "$1" | grep -ciE 'Managed|MemPrefetch|MemAdvise|MemDiscard|AttachMem' || true
 }
 
+SKIPPED_WITHOUT_MANAGED="uvm uvm_async uvm_prefetch uvm_prefetch_async uvm_advise uvm_advise_async \
+uvm_pipelined uvm_pipelined_async system system_async"
+
 test_a_MANAGED_0_build_imports_no_managed_function() {
     cp -a "$BUILD" build
     local make=(make -s -j2 -C "$ROOT" "BUILD=$PWD/build")
@@ -22,28 +25,33 @@ test_a_MANAGED_0_build_imports_no_managed_function() {
 }
 
 test_a_MANAGED_0_build_skips_managed_rows() {
-    MANAGED=1 FAULTLINE_EMULATOR=pose_as_gpu=1 TEST_DEVICE=0 planted 0 none --variant all
-    same "$(column out/summary.csv status | xargs)" "ok ok skipped skipped skipped skipped"
-    says "$(cell uvm_prefetch reason)" "built without managed memory (MANAGED=0)"
+    export MANAGED=1 FAULTLINE_EMULATOR=pose_as_gpu=1,pageable=1 TEST_DEVICE=0
+    planted 0 none --variant all
+    same "$(column out/summary.csv variant status=skipped | xargs)" "$SKIPPED_WITHOUT_MANAGED"
+    same "$(column out/summary.csv reason status=skipped | sort -u)" \
+        "built without managed memory (MANAGED=0)"
+    planted 2 none --oversubscribe 1.5
+    has stderr "--oversubscribe cannot be used on this GPU: built without"
 }
 
 test_MANAGED_0_in_the_environment_refuses_them_on_a_gpu() {
-    export FAULTLINE_EMULATOR=pose_as_gpu=1
+    export FAULTLINE_EMULATOR=pose_as_gpu=1,pageable=1
     MANAGED=1 run 0 saxpy --size tiny --reps 1 --variant all
     same "$(column out/summary.csv status | sort -u)" ok
     MANAGED=0 run 0 saxpy --size tiny --reps 1 --variant all
-    same "$(column out/summary.csv status | xargs)" "ok ok skipped skipped skipped skipped"
+    same "$(column out/summary.csv variant status=skipped | xargs)" "$SKIPPED_WITHOUT_MANAGED"
     says "$(cell uvm reason)" MANAGED=0
     same "$(cell uvm total_ms)$(cell standard gpu_faults)" ""
     MANAGED=0 run 1 saxpy --size tiny --variant uvm
     has stderr "every row was skipped"
-    MANAGED=0 refused "--oversubscribe" saxpy --oversubscribe 1.5
+    MANAGED=0 refused "--oversubscribe cannot be used" saxpy --size tiny --oversubscribe 1.5
+    MANAGED=0 refused "--oversubscribe cannot be used" saxpy --size tiny --set oversubscribe=1
     MANAGED=off refused "must be 0 or 1" saxpy
 }
 
 test_the_emulated_device_keeps_every_policy() {
-    MANAGED=0 run 0 saxpy --variant all
-    same "$(column out/summary.csv status | sort -u)" ok
+    MANAGED=0 FAULTLINE_EMULATOR=pageable=1 run 0 saxpy --variant all --oversubscribe 1
+    same "$(column out/summary.csv status status=ok | wc -l)" 18
 }
 
 test_a_managed_footprint_above_device_memory_is_refused() {

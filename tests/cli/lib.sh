@@ -61,6 +61,24 @@ says() { [[ $1 == *"$2"* ]] || fail "'$1' does not say '$2' (line ${BASH_LINENO[
 holds() { awk "BEGIN { exit !($1) }" || fail "not true: $1 (line ${BASH_LINENO[0]})"; }
 near() { holds "(($1) - ($2)) ^ 2 <= (($2) * $3) ^ 2"; }
 
+need_row() { [[ $(cell "$1" status) != skipped ]] || skip "$(cell "$1" reason)"; }
+
+need_counters() {
+    need_row "$1"
+    [[ $(cell "$1" gpu_faults) ]] || skip "$(cell "$1" missing)"
+}
+
+# agree ARGUMENT...: a run in which every variant, under every --split, gives a case the same answers.
+agree() {
+    FAULTLINE_EMULATOR=${FAULTLINE_EMULATOR:-pageable=1} run 0 --reps 1 --warmup 0 "$@"
+    local rows
+    rows=$(column out/summary.csv status status=ok | wc -l)
+    holds "$rows > 1 && $(wc -l <out/answers.csv) > $rows"
+    paste <(column out/answers.csv workload) <(column out/answers.csv params | sed 's/;split=[^;]*//') \
+        <(column out/answers.csv name) <(column out/answers.csv value) | sort -u >answers
+    same "$(cut -f 1-3 answers | uniq -d)" ""
+}
+
 # refused MESSAGE ARGUMENT...: exit status 2, that message, and nothing left behind.
 refused() {
     run 2 "${@:2}"

@@ -76,25 +76,48 @@ test_misuse_of_the_workload_api() {
     fails_saying writes_input "declared FL_IN"
 }
 
-test_every_cuda_call_is_checked() {
-    local call variant status
-    for variant in standard uvm_prefetch; do
-        for ((call = 1; ; call++)); do
-            rm -rf out
-            status=0
-            FAULTLINE_EMULATOR=fail_call=$call "$FAULTLINE" run saxpy --device emulated --no-trace \
-                --set n=9 --variant $variant --out out >stdout 2>stderr || status=$?
-            ((status != 0)) || break
-            same $status 1
-            has stderr "unknown error"
-        done
-        # The first number that did no harm must be past the last call: none after it does harm.
-        holds "$call > 25"
-        for ((status = 1; status <= 8; status++)); do
-            FAULTLINE_EMULATOR=fail_call=$((call + status)) run 0 saxpy --no-trace --set n=9 \
-                --variant $variant
-        done
+# fails_cleanly_at_each_call ARGUMENT...
+fails_cleanly_at_each_call() {
+    local call status options=(saxpy --device emulated --no-trace --set n=5000 --set chunk=8192 "$@")
+    for ((call = 1; ; call++)); do
+        rm -rf out
+        status=0
+        FAULTLINE_EMULATOR=fail_call=$call,pageable=1,report_leaks=1 "$FAULTLINE" run \
+            "${options[@]}" --out out >stdout 2>stderr || status=$?
+        ((status != 0)) || break
+        same $status 1
+        grep -qE '(cuda[A-Za-z]+ failed at [a-z_/]+\.c:[0-9]+|cannot be used): unknown error' stderr ||
+            fail "call $call: $(cat stderr)"
+        lacks stderr leaked
     done
+    # The first number that did no harm must be past the last call: none after it does harm.
+    holds "$call > 25"
+    for ((status = 1; status <= 8; status++)); do
+        FAULTLINE_EMULATOR=fail_call=$((call + status)),pageable=1 run 0 "${options[@]}"
+    done
+}
+
+test_every_cuda_call_of_the_plain_policies_is_checked() {
+    local variant
+    for variant in standard pinned pipelined zerocopy; do
+        fails_cleanly_at_each_call --variant $variant
+    done
+    fails_cleanly_at_each_call --variant pipelined --split 0.9
+}
+
+test_every_cuda_call_of_the_managed_policies_is_checked() {
+    local variant
+    for variant in uvm_advise uvm_pipelined system; do
+        fails_cleanly_at_each_call --variant $variant
+    done
+    fails_cleanly_at_each_call --variant uvm_prefetch --oversubscribe 1.5
+}
+
+test_the_emulator_reports_a_leak() {
+    FAULTLINE_EMULATOR=report_leaks=1 planted 0 leaks --variant standard
+    has stderr "leaked 2 allocations"
+    FAULTLINE_EMULATOR=report_leaks=1 planted 0 none --variant all
+    lacks stderr leaked
 }
 
 test_a_warm_run_cannot_pass_on_the_previous_output() {

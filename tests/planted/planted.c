@@ -2,9 +2,10 @@
 
 #include "common/workload.h"
 
+#include <cuda_runtime_api.h>
 #include <stdlib.h>
 
-enum { COUNT = PLANTED_THREADS * PLANTED_BLOCKS };
+enum { COUNT = PLANTED_THREADS * PLANTED_BLOCKS, TURNS = 4 };
 
 static const char *const kernel_bugs[] = {
     [KERNEL_SOUND] = "none",
@@ -24,7 +25,7 @@ static const fl_param params[] = {
          "none|wrong_element|nan|unwritten|missing_copy_wait|missing_barrier|out_of_bounds|"
          "async_crashes|async_hangs|async_hangs_on_cue|wrong_third_time|lazy|prepare_crashes|"
          "pageable|empty_check|"
-         "open_bracket|reads_unwritten|writes_input"},
+         "open_bracket|reads_unwritten|writes_input|leaks|both_sides_read"},
     {0},
 };
 
@@ -56,6 +57,13 @@ static void prepare(fl_job *job, fl_state *s) {
     }
 }
 
+static void launch(fl_run *run, const fl_state *s, kernel_bug bug) {
+    fl_shape shape = {.items = COUNT, .grid = {PLANTED_BLOCKS}, .block = {PLANTED_THREADS}};
+    FL_LAUNCH(run, planted, shape, .bug = bug,
+              .in = has(s, "pageable") ? fl_input(s->in) : fl_reads(run, s->in, FL_FULL),
+              .out = (has(s, "reads_unwritten") ? fl_updates : fl_writes)(run, s->out, FL_ELEMENT));
+}
+
 static void steps(fl_run *run, fl_state *s) {
     kernel_bug bug = KERNEL_SOUND;
     for (size_t i = 0; i < COUNT_OF(kernel_bugs); i++) {
@@ -76,10 +84,16 @@ static void steps(fl_run *run, fl_state *s) {
     if (has(s, "writes_input")) {
         fl_clear(run, s->in);
     }
-    fl_shape shape = {.items = COUNT, .grid = {PLANTED_BLOCKS}, .block = {PLANTED_THREADS}};
-    FL_LAUNCH(run, planted, shape, .bug = bug,
-              .in = has(s, "pageable") ? fl_input(s->in) : fl_reads(run, s->in, FL_FULL),
-              .out = (has(s, "reads_unwritten") ? fl_updates : fl_writes)(run, s->out, FL_ELEMENT));
+    if (has(s, "leaks")) {
+        void *lost = NULL;
+        cudaMalloc(&lost, 1);
+    }
+    launch(run, s, bug);
+    for (int turn = 0; turn < TURNS && has(s, "both_sides_read"); turn++) {
+        (void)*(const volatile float *)fl_host_read(run, s->in);
+        fl_host_done(run, s->in);
+        launch(run, s, bug);
+    }
 }
 
 static void check(fl_job *job, fl_state *s) {

@@ -70,6 +70,29 @@ static void work_waits_for_a_wait(void **state) {
     assert_cuda(cudaFree((void *)data));
 }
 
+static void an_event_orders_one_stream_after_a_place_in_another(void **state) {
+    (void)state;
+    volatile uint32_t *data = managed_on_host(4);
+    cudaStream_t other = NULL;
+    cudaEvent_t event = NULL;
+    assert_cuda(cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking));
+    assert_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+    assert_cuda(launch_walk((uint32_t *)data, 4, 1, other));
+    assert_cuda(cudaEventRecord(event, other));
+    assert_cuda(cudaStreamWaitEvent(NULL, event, 0));
+    assert_cuda(launch_walk((uint32_t *)data, 4, 10, other));
+    assert_cuda(cudaEventRecord(event, other));
+    assert_cuda(launch_walk((uint32_t *)data, 4, 100, other));
+    assert_cuda(cudaStreamSynchronize(NULL));
+    assert_int_equal(data[0], 1);
+    assert_cuda(cudaEventSynchronize(event));
+    assert_int_equal(data[0], 11);
+    assert_cuda(cudaEventDestroy(event));
+    assert_int_equal(cudaEventRecord(event, other), cudaErrorInvalidResourceHandle);
+    assert_cuda(cudaStreamDestroy(other));
+    assert_cuda(cudaFree((void *)data));
+}
+
 static void a_wait_runs_only_what_its_stream_must_follow(void **state) {
     (void)state;
     volatile uint32_t *data = managed_on_host(4);
@@ -272,6 +295,7 @@ int main(void) {
     start_device("memory=2^24");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(work_waits_for_a_wait),
+        cmocka_unit_test(an_event_orders_one_stream_after_a_place_in_another),
         cmocka_unit_test(a_wait_runs_only_what_its_stream_must_follow),
         cmocka_unit_test(the_host_cannot_touch_device_memory),
         cmocka_unit_test(bad_arguments_are_refused),

@@ -7,11 +7,12 @@
 static const device_facts *device;
 static uint64_t downloads, first_spoilt, last_spoilt, flipped_bits;
 
-static move_outcome spoiling_download(const fl_buffer *buffer, bool needs_data) {
-    move_outcome outcome = standard_policy.to_host(buffer, needs_data);
-    downloads += needs_data;
-    for (size_t i = 0; needs_data && downloads >= first_spoilt && downloads <= last_spoilt && i < 8;
-         i++) {
+static move_outcome spoiling_move(const fl_buffer *buffer, interval bytes, direction way,
+                                  cudaStream_t stream) {
+    move_outcome outcome = standard_policy.move(buffer, bytes, way, stream);
+    downloads += way == TO_HOST;
+    bool spoilt = way == TO_HOST && downloads >= first_spoilt && downloads <= last_spoilt;
+    for (size_t i = 0; spoilt && i < 8; i++) {
         buffer->now.host[i] ^= (uint8_t)(flipped_bits >> 8 * i);
     }
     return outcome;
@@ -23,6 +24,7 @@ static bool passes(fl_job *job, const policy *with) {
     downloads = 0;
     run_repetition(&run, REPEAT_FRESH, &traced);
     free(traced.events.at);
+    free(run.held_back.at);
     char *wrong = job_check(job);
     bool passed = !wrong;
     free(wrong);
@@ -31,7 +33,7 @@ static bool passes(fl_job *job, const policy *with) {
 
 static bool passes_with_flip(fl_job *job, uint64_t first, uint64_t last, uint64_t bits) {
     policy spoiling = standard_policy;
-    spoiling.to_host = spoiling_download;
+    spoiling.move = spoiling_move;
     first_spoilt = first;
     last_spoilt = last;
     flipped_bits = bits;
@@ -69,16 +71,18 @@ static void bn_notices_one_key(void **state) {
     assert_false(passes_with_flip(job, 4, 4, UINT64_C(1) << 10)); /* tiny, but not the same run */
 }
 
-static move_outcome claim_to_have_waited(const fl_buffer *buffer, bool needs_data) {
+static move_outcome claim_to_have_waited(const fl_buffer *buffer, interval bytes, direction way,
+                                         cudaStream_t stream) {
     (void)buffer;
-    (void)needs_data;
-    return MOVE_FINISHED;
+    (void)bytes;
+    (void)stream;
+    return way == TO_HOST ? MOVE_FINISHED : MOVE_STAGED;
 }
 
 static void a_policy_that_forgets_to_wait_is_caught(void **state) {
     (void)state;
     policy hasty = *managed_policies[0];
-    hasty.to_host = claim_to_have_waited;
+    hasty.move = claim_to_have_waited;
     fl_job *jobs[] = {prepared_job("saxpy", (const char *[]){"n=5000", NULL}),
                       prepared_job("BN", (const char *[]){"nodes=8", "iterations=9", NULL})};
     for (size_t i = 0; i < COUNT_OF(jobs); i++) {

@@ -5,7 +5,6 @@
 #include "saxpy.h"
 
 #include "common/random.h"
-#include "common/workload.h"
 
 #include <float.h>
 #include <math.h>
@@ -14,20 +13,16 @@ static const float A = 1.5F;
 enum { REPLAYED = 61 };
 
 struct fl_state {
-    uint64_t n, passes, tile;
+    uint64_t n, passes;
     fl_shape shape;
+    stream_tiling tiling;
     fl_buffer *x, *y;
 };
 
 static const fl_param params[] = {
     {"n", "1048576", FL_COUNT, .least = 1, .most = 0x1p60, .help = "elements in each array"},
     {"passes", "1", FL_COUNT, .least = 1, .most = 1e6, .help = "launches over the same data"},
-    {"tile", NULL, FL_COUNT, .least = 4, .most = 65536, .multiple_of = 4,
-     .help = "elements staged at a time"},
-    FL_PARAM_BLOCKS("in the grid"),
-    FL_PARAM_THREADS(SAXPY_MOST_THREADS),
-    FL_PARAM_STAGES,
-    FL_PARAM_CARVEOUT,
+    STREAM_PARAMS(4),
     {0},
 };
 
@@ -37,15 +32,9 @@ static void plan(fl_job *job, fl_state *s) {
     s->x = fl_declare(job, "x", FL_IN, s->n, sizeof(float));
     s->y = fl_declare(job, "y", FL_INOUT, s->n, sizeof(float));
 
-    uint64_t threads = fl_count_or(job, "threads", 256);
-    s->tile = fl_count_or(job, "tile", threads * 4);
-    s->shape = (fl_shape){.items = s->n,
-                          .grid = {fl_count_or(job, "blocks", fl_divide_up(s->n, 2 * s->tile))},
-                          .block = {threads},
-                          .stages = 2,
-                          .stage_bytes = 2 * s->tile * sizeof(float),
-                          .bytes = 3.0 * sizeof(float) * (double)s->n,
-                          .flops = 2.0 * (double)s->n};
+    s->shape = stream_shape(job, s->n, sizeof(float), 2, &s->tiling);
+    s->shape.flops = 2.0 * (double)s->n;
+    fl_offer_cpu_form(job, &saxpy_kernel, saxpy_on_cpu, STREAM_CPU_MULTIPLE);
 }
 
 /* Values in [1, 2): no element can come out right by being left alone. */
@@ -61,8 +50,7 @@ static void prepare(fl_job *job, fl_state *s) {
 
 static void steps(fl_run *run, fl_state *s) {
     for (uint64_t pass = 0; pass < s->passes; pass++) {
-        FL_LAUNCH(run, saxpy, s->shape, .a = A, .tile = (uint32_t)s->tile,
-                  .tiles_a_block = fl_divide_up(s->n, s->tile * s->shape.grid[0]),
+        FL_LAUNCH(run, saxpy, s->shape, .a = A, .tiling = s->tiling,
                   .x = fl_reads(run, s->x, FL_ELEMENT), .y = fl_updates(run, s->y, FL_ELEMENT));
     }
 }

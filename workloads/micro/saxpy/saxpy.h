@@ -2,18 +2,17 @@
 #ifndef SAXPY_H
 #define SAXPY_H
 
-#include "common/kernel.h"
-
-enum { SAXPY_MOST_THREADS = 1024 };
+#include "workloads/shared/streaming/streaming.h"
 
 typedef struct {
     const float *x;
     float *y;
-    uint64_t tiles_a_block;
+    stream_tiling tiling;
     float a;
-    uint32_t tile; /* floats; a multiple of 4 */
 } saxpy_args;
 
 FL_DECLARE_KERNEL(saxpy);
+
+void saxpy_on_cpu(fl_work work, const void *arguments);
 
 #endif

@@ -1,0 +1,76 @@
+# shellcheck shell=bash
+# Oversubscription and advice. These never run on a GPU: oversubscription can hang one.
+
+test_a_factor_of_one_and_a_half_evicts_and_still_verifies() {
+    local variant
+    FAULTLINE_EMULATOR=pageable=1 agree saxpy --variant all --size small --oversubscribe 1.5
+    for variant in uvm uvm_async uvm_prefetch uvm_advise uvm_pipelined; do
+        same "$(cell $variant status)" ok
+        [[ $variant == uvm_advise ]] || holds "$(cell $variant evicted_bytes) > 0"
+    done
+    for variant in standard pinned pipelined_async; do
+        same "$(cell $variant status)" skipped
+        says "$(cell $variant reason)" "cannot be oversubscribed"
+    done
+    same "$(cell zerocopy status) $(cell system status)" "ok ok"
+    has stdout evicted
+}
+
+test_the_factor_sets_the_memory_that_is_left() {
+    run 0 vector_seq --variant uvm_prefetch --set n=$((6 << 20)) --oversubscribe 1,1.5,3
+    local evicted
+    mapfile -t evicted < <(cell uvm_prefetch evicted_bytes)
+    same "${evicted[0]}" 0
+    holds "${evicted[1]} >= 8 * 2 ^ 20 && ${evicted[2]} > ${evicted[1]}"
+    run 0 saxpy --variant standard,pinned --oversubscribe 1
+    same "$(column out/summary.csv status | xargs)" "ok ok"
+}
+
+test_pipelined_prefetches_do_not_evict_what_is_needed_next() {
+    run 0 vector_seq --variant uvm_prefetch,uvm_pipelined --set n=2^23 --oversubscribe 2
+    same "$(cell uvm_pipelined h2d_bytes) $(cell uvm_pipelined gpu_faults)" "$((32 << 20)) 0"
+    holds "$(cell uvm_prefetch h2d_bytes) > 1.4 * 2 ^ 25"
+}
+
+test_a_footprint_beyond_the_device_runs_only_when_asked() {
+    export FAULTLINE_EMULATOR=memory=2^23
+    refused "cannot fit" vector_seq --variant uvm --set n=2^22
+    refused "cannot fit" vector_seq --variant uvm --set n=2^22 --oversubscribe 1.5
+    run 0 vector_seq --variant uvm --set n=2^22 --oversubscribe 2
+    holds "$(cell uvm evicted_bytes) >= 2 ^ 23"
+}
+
+test_evictions_and_thrashing_are_drawn() {
+    with_figures
+    run 0 saxpy --variant uvm --oversubscribe 1,1.5
+    holds "$(cell uvm thrashing_events | tail -n 1) > 0"
+    local figure
+    for figure in timelines faults; do
+        has out/saxpy/tiny_oversubscribe-1.5/$figure.svg eviction
+        has out/saxpy/tiny_oversubscribe-1.5/$figure.svg "thrashing, throttling"
+    done
+    has out/saxpy/curve1.svg "evicted and written back"
+}
+
+test_what_cannot_be_oversubscribed_says_why() {
+    run 1 vector_seq --variant uvm --oversubscribe 2
+    says "$(cell uvm reason)" "less than one 2 MiB block"
+    run 1 3mm --variant zerocopy --oversubscribe 7
+    says "$(cell zerocopy reason)" "scratch"
+    FAULTLINE_EMULATOR=concurrent=0 run 1 saxpy --variant uvm --oversubscribe 1.5
+    says "$(cell uvm reason)" "concurrent managed access"
+    refused "from 1 to 1000" saxpy --oversubscribe 0.5
+    refused "cannot go with --oversubscribe" saxpy --oversubscribe 2 --warm
+    refused "from 0 to 1, or one of cpu|gpu|dynamic" saxpy --split half
+}
+
+test_read_mostly_advice_stops_the_ping_pong_of_a_buffer_both_sides_only_read() {
+    planted 0 both_sides_read --variant uvm,uvm_prefetch,uvm_advise
+    local variant page
+    page=$(getconf PAGESIZE)
+    for variant in uvm uvm_prefetch; do
+        holds "$(column out/buffers.csv d2h_bytes variant=$variant buffer=in) >= 4 * $page"
+    done
+    same "$(column out/buffers.csv h2d_bytes variant=uvm_advise buffer=in)" "$page"
+    same "$(column out/buffers.csv d2h_bytes variant=uvm_advise buffer=in)" 0
+}

@@ -1,0 +1,164 @@
+/* The reference never forms a product of matrices. A row of the result is a row of the first factor
+ * carried through the others, in double; and all the rows' sums are a vector of ones carried
+ * through them from the right. Where every row would take too long, it is a sample of rows and
+ * every sum. */
+#include "matrix.h"
+
+#include "common/interval.h"
+#include "common/parallel.h"
+#include "common/random.h"
+#include "product.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SAMPLED_ROWS = 32, ROWS_A_TASK = 16 };
+static const double MOST_FULL_OPERATIONS = 0x1p31;
+
+/* Elements are uniform in [-1, 1), so a sum of n products is a random walk, as are its n roundings.
+ * Each product is allowed this many epsilons of sqrt(n) times the result's typical size. One term
+ * left out is still a hundred times more, at a depth of 4096. */
+static const double EPSILONS = 8;
+
+void chain_plan(fl_job *job, matrix_chain *chain) {
+    const matrix *result = &chain->result;
+    double operations = 0;
+    double typical = fabs((double)chain->alpha) / sqrt(3);
+    double walks = 0;
+    for (size_t i = 1; i < chain->factor_count; i++) {
+        const matrix *factor = &chain->factors[i];
+        operations += (double)result->rows * (double)(factor->rows * factor->columns);
+        typical *= sqrt((double)factor->rows / 3);
+        walks += sqrt((double)factor->rows);
+    }
+    chain->tolerance = EPSILONS * FLT_EPSILON * (walks * typical + fabs((double)chain->beta));
+    chain->rows_checked =
+        operations <= MOST_FULL_OPERATIONS ? result->rows : lesser(SAMPLED_ROWS, result->rows);
+    chain->seed = fl_seed(job);
+    chain->wanted_rows = fl_allocate(job, chain->rows_checked * result->pitch, sizeof(float));
+    chain->wanted_sums = fl_allocate(job, result->rows, sizeof(double));
+    chain->sums = fl_allocate(job, result->rows, sizeof(double));
+    fl_offer_cpu_form(job, &product_kernel, product_on_cpu, PRODUCT_CPU_ROWS);
+}
+
+static void fill(const fl_job *job, uint64_t stream, const matrix *m) {
+    float *values = fl_input(m->buffer);
+    fl_fill_uniform(job, stream, values, m->rows * m->pitch, -1, 1);
+    for (uint64_t row = 0; row < m->rows; row++) {
+        memset(&values[row * m->pitch + m->columns], 0, (m->pitch - m->columns) * sizeof(float));
+    }
+}
+
+/* One from each of equal bands of rows. */
+static uint64_t checked_row(const matrix_chain *chain, uint64_t index) {
+    uint64_t first = index * chain->result.rows / chain->rows_checked;
+    uint64_t end = (index + 1) * chain->result.rows / chain->rows_checked;
+    fl_random random = fl_random_start(chain->seed, MOST_FACTORS + 1 + index);
+    return first + fl_random_below(&random, (uint32_t)(end - first));
+}
+
+FL_VECTORISED static void solve_row(void *context, uint64_t index) {
+    const matrix_chain *chain = context;
+    uint64_t row = checked_row(chain, index);
+    double *carried = allocate(1, sizeof(double));
+    carried[0] = chain->alpha;
+    for (size_t i = 0; i < chain->factor_count; i++) {
+        const matrix *factor = &chain->factors[i];
+        const float *values =
+            (const float *)fl_input(factor->buffer) + (i ? 0 : row * factor->pitch);
+        double *next = allocate(factor->pitch, sizeof(double));
+        for (uint64_t k = 0; k < (i ? factor->rows : 1); k++) {
+            for (uint64_t j = 0; j < factor->pitch; j++) {
+                next[j] += carried[k] * values[k * factor->pitch + j];
+            }
+        }
+        free(carried);
+        carried = next;
+    }
+    uint64_t pitch = chain->result.pitch;
+    const float *before = chain->beta != 0 ? fl_input(chain->result.buffer) : NULL;
+    for (uint64_t j = 0; j < pitch; j++) {
+        chain->wanted_rows[index * pitch + j] =
+            (float)(carried[j] + (before ? (double)chain->beta * before[row * pitch + j] : 0));
+    }
+    free(carried);
+}
+
+/* y += scale values x, where a missing x is all ones. */
+typedef struct {
+    const matrix *shape;
+    const float *values;
+    const double *x;
+    double *y, scale;
+} matrix_by_vector;
+
+static void multiply_rows(void *context, uint64_t first, uint64_t end) {
+    const matrix_by_vector *m = context;
+    for (uint64_t row = first; row < end; row++) {
+        double sum = 0;
+        for (uint64_t j = 0; j < m->shape->columns; j++) {
+            sum += m->values[row * m->shape->pitch + j] * (m->x ? m->x[j] : 1);
+        }
+        m->y[row] += m->scale * sum;
+    }
+}
+
+static void add_product(matrix_by_vector m) {
+    fl_parallel_runs(m.shape->rows, ROWS_A_TASK, multiply_rows, &m);
+}
+
+static void solve_sums(const matrix_chain *chain) {
+    double *carried = NULL;
+    for (size_t i = chain->factor_count; i-- > 0;) {
+        const matrix *factor = &chain->factors[i];
+        double *next = i ? allocate(factor->rows, sizeof(double)) : chain->wanted_sums;
+        add_product((matrix_by_vector){factor, fl_input(factor->buffer), carried, next,
+                                       i ? 1 : chain->alpha});
+        free(carried);
+        carried = i ? next : NULL;
+    }
+    if (chain->beta != 0) {
+        add_product((matrix_by_vector){&chain->result, fl_input(chain->result.buffer), NULL,
+                                       chain->wanted_sums, chain->beta});
+    }
+}
+
+void chain_prepare(fl_job *job, matrix_chain *chain) {
+    for (size_t i = 0; i < chain->factor_count; i++) {
+        fill(job, i, &chain->factors[i]);
+    }
+    if (chain->beta != 0) {
+        fill(job, MOST_FACTORS, &chain->result);
+    }
+    fl_parallel_for(chain->rows_checked, solve_row, chain);
+    solve_sums(chain);
+}
+
+void chain_check(fl_job *job, matrix_chain *chain) {
+    const matrix *result = &chain->result;
+    const float *got = fl_output(result->buffer);
+    if (chain->rows_checked == result->rows) {
+        fl_expect_floats(job, "result", got, chain->wanted_rows, result->rows * result->pitch,
+                         chain->tolerance, 0);
+        return;
+    }
+    fl_check_is_partial(job, "of 32 seeded rows in full, and of every row's sum");
+    for (uint64_t i = 0; i < chain->rows_checked; i++) {
+        fl_expect_floats(job, "a sampled row", &got[checked_row(chain, i) * result->pitch],
+                         &chain->wanted_rows[i * result->pitch], result->pitch, chain->tolerance,
+                         0);
+    }
+    memset(chain->sums, 0, result->rows * sizeof(double));
+    add_product((matrix_by_vector){result, got, NULL, chain->sums, 1});
+    for (uint64_t row = 0; row < result->rows; row++) {
+        fl_expect_near(job, "the sum of row", row, chain->sums[row], chain->wanted_sums[row],
+                       chain->tolerance * sqrt((double)result->columns));
+    }
+}
+
+void chain_report(fl_job *job, matrix_chain *chain) {
+    const matrix *result = &chain->result;
+    fl_answer(job, "checksum", fl_sum(fl_output(result->buffer), result->rows * result->pitch));
+}

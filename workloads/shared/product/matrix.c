@@ -1,0 +1,28 @@
+#include "matrix.h"
+
+#include "product.h"
+
+matrix matrix_declare(fl_job *job, const char *name, fl_role role, uint64_t rows,
+                      uint64_t columns) {
+    uint64_t pitch = fl_divide_up(columns, 4) * 4;
+    return (matrix){fl_declare(job, name, role, rows * pitch, sizeof(float)), rows, columns, pitch};
+}
+
+void matrix_multiply(fl_run *run, matrix c, float alpha, matrix a, matrix b, float beta) {
+    double elements = (double)(a.rows * a.columns + b.rows * b.columns +
+                               c.rows * c.columns * (beta != 0 ? 2 : 1));
+    fl_shape shape = {.items = c.rows,
+                      .grid = {fl_divide_up(c.pitch, PRODUCT_TILE)},
+                      .block = {PRODUCT_THREADS},
+                      .block_items = PRODUCT_TILE,
+                      .item_axis = 1,
+                      .stages = PRODUCT_STAGES,
+                      .stage_bytes = PRODUCT_STAGE_FLOATS * sizeof(float),
+                      .bytes = elements * sizeof(float),
+                      .flops = 2 * (double)(c.rows * c.columns) * (double)a.columns};
+    FL_LAUNCH(run, product, shape, .a = fl_reads(run, a.buffer, FL_CHUNK(a.pitch)),
+              .b = fl_reads(run, b.buffer, FL_FULL),
+              .c = (beta != 0 ? fl_updates : fl_writes)(run, c.buffer, FL_CHUNK(c.pitch)),
+              .depth = (uint32_t)a.columns, .a_pitch = (uint32_t)a.pitch,
+              .pitch = (uint32_t)c.pitch, .alpha = alpha, .beta = beta);
+}
