@@ -26,7 +26,8 @@ typedef struct {
 
 void item_queue_fill(item_queue *queue, interval items);
 
-/* Empty once the queue is. */
+/* Empty once the queue is; or, for the front's taker, once the others would finish all that is left
+ * before it finished one chunk. */
 interval item_queue_take(item_queue *queue, item_taker *taker);
 
 #endif

@@ -56,7 +56,7 @@ static move_outcome copy_blocking(const fl_buffer *buffer, interval bytes, direc
                                   cudaStream_t stream) {
     (void)stream;
     copy_ends copy = ends_of(buffer, bytes, way);
-    trace_mark(buffer->name, EVENT_COPY);
+    trace_mark_copy(buffer->name, bytes.first);
     CUDA(cudaMemcpy, copy.to, copy.from, interval_length(bytes), copy.kind);
     return way == TO_DEVICE ? MOVE_STAGED : MOVE_FINISHED;
 }
@@ -64,7 +64,7 @@ static move_outcome copy_blocking(const fl_buffer *buffer, interval bytes, direc
 static move_outcome copy_in_stream(const fl_buffer *buffer, interval bytes, direction way,
                                    cudaStream_t stream) {
     copy_ends copy = ends_of(buffer, bytes, way);
-    trace_mark(buffer->name, EVENT_COPY);
+    trace_mark_copy(buffer->name, bytes.first);
     CUDA(cudaMemcpyAsync, copy.to, copy.from, interval_length(bytes), copy.kind, stream);
     return MOVE_QUEUED;
 }

@@ -25,7 +25,7 @@ typedef struct {
 typedef LIST(panel) panel_list;
 
 static bool is_mapped(const span *s) {
-    return s->buffer >= 0;
+    return s->buffer >= 0 && s->means != MEANS_COPY;
 }
 
 /* The row's busiest buffers, in the order they were declared. */

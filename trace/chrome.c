@@ -97,7 +97,7 @@ static void write_arguments(writer *w, const trace_event *event) {
     if (event->buffer) {
         ARGUMENT("\"buffer\":%s", quoted(w, event->buffer));
     }
-    if (event->buffer && is_counter(event->kind)) {
+    if (event->buffer && (is_counter(event->kind) || event->kind == EVENT_COPY)) {
         ARGUMENT("\"offset\":%" PRIu64, event->offset);
     }
     if (event->amount) {

@@ -16,6 +16,7 @@ typedef struct {
     const char *buffer;
     stack_id stack;
     event_kind expected;
+    uint64_t offset;
 } mark;
 
 typedef struct {
@@ -53,11 +54,19 @@ void trace_name_memory(const char *buffer, const void *start, uint64_t bytes) {
     PUSH(ranges, (named_range){buffer, (uintptr_t)start, bytes});
 }
 
-__attribute__((noinline)) void trace_mark(const char *buffer, event_kind expected) {
+static inline __attribute__((always_inline)) void add_mark(const char *buffer, event_kind expected, uint64_t offset) {
     if (enabled) {
         stack_id stack = spoken_for ? spoken_for : stack_capture(1);
-        PUSH(marks, (mark){clock_ns(), buffer, stack, expected});
+        PUSH(marks, (mark){clock_ns(), buffer, stack, expected, offset});
     }
+}
+
+__attribute__((noinline)) void trace_mark(const char *buffer, event_kind expected) {
+    add_mark(buffer, expected, 0);
+}
+
+__attribute__((noinline)) void trace_mark_copy(const char *buffer, uint64_t offset) {
+    add_mark(buffer, EVENT_COPY, offset);
 }
 
 __attribute__((noinline)) stack_id trace_call_site(void) {
@@ -175,6 +184,7 @@ static void attribute(trace *all) {
         if (call_ids_hold(ids, event->correlation) && table[slot]) {
             event->buffer = table[slot]->buffer;
             event->stack = table[slot]->stack;
+            event->offset = table[slot]->offset;
         } else if (event->address) {
             attribute_by_address(event);
         }

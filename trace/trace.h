@@ -39,6 +39,9 @@ void trace_name_memory(const char *buffer, const void *start, uint64_t bytes);
  * `expected` is the kind of record that must result; EVENT_CALL if no other. */
 void trace_mark(const char *buffer, event_kind expected);
 
+/* The same, for a copy of the buffer from byte `offset` on. */
+void trace_mark_copy(const char *buffer, uint64_t offset);
+
 /* For work that is submitted later than it was asked for: marks take their stack from `site`, until
  * it is 0 again. */
 stack_id trace_call_site(void);

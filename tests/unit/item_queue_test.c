@@ -11,7 +11,7 @@ enum { THREADS = 15, ITEMS = 100000007, BLOCK = 4096 };
 static double imbalance(double gpu_speed, fl_random *random) {
     item_queue queue;
     item_queue_fill(&queue, (interval){0, ITEMS});
-    item_taker takers[1 + THREADS] = {{true, ITEMS / 64, ITEMS / 16, BLOCK, 3, 0}};
+    item_taker takers[1 + THREADS] = {{true, ITEMS / 100, ITEMS / 16, BLOCK, 3, 0}};
     double speeds[1 + THREADS] = {gpu_speed};
     double clocks[1 + THREADS] = {0};
     double combined = gpu_speed;
@@ -32,6 +32,7 @@ static double imbalance(double gpu_speed, fl_random *random) {
         left = next == 0 ? (interval){chunk.end, left.end} : (interval){left.first, chunk.first};
         clocks[next] += (double)interval_length(chunk) / speeds[next];
         finish = fmax(finish, clocks[next]);
+        clocks[next] = interval_length(chunk) > 0 ? clocks[next] : INFINITY;
     }
     assert_int_equal(left.first, left.end);
     assert_int_equal(interval_length(item_queue_take(&queue, &takers[1])), 0);
@@ -41,7 +42,7 @@ static double imbalance(double gpu_speed, fl_random *random) {
 static void every_item_is_taken_once_and_the_takers_finish_together(void **state) {
     (void)state;
     fl_random random = fl_random_start(1, 0);
-    for (int doubling = 2; doubling < 14; doubling++) {
+    for (int doubling = 0; doubling < 14; doubling++) {
         assert_true(imbalance(1 << doubling, &random) < 1.08);
     }
 }
