@@ -1,0 +1,257 @@
+#include "common/mtx.h"
+
+#include "common/files.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { BANNER_WORDS = 5, LONGEST_NUMBER = 1024 };
+
+/* Even an empty row costs memory, so a few bytes must not be able to ask for billions. */
+enum { ROWS_ALWAYS_ALLOWED = 1 << 24, MORE_ROWS_AN_ENTRY = 64 };
+
+typedef struct {
+    const char *path;
+    char *cursor;
+    uint64_t line;
+    char *words[BANNER_WORDS]; /* the current line's first few */
+    size_t word_count;
+
+    bool is_array;
+    enum { REAL, INTEGER, PATTERN } field;
+    enum { GENERAL, SYMMETRIC, SKEW } symmetry;
+    uint64_t promised; /* entries */
+    mtx_matrix matrix;
+} reader;
+
+static _Noreturn PRINTF_LIKE(2, 3) void reject(const reader *in, const char *pattern, ...) {
+    va_list values;
+    va_start(values, pattern);
+    char *cause = format_list(pattern, values);
+    va_end(values);
+    refuse("%s:%" PRIu64 ": %s", in->path, in->line, cause);
+}
+
+/* Moves to the next line that is not blank, and cuts it into words. */
+static bool next_line(reader *in) {
+    in->word_count = 0;
+    while (in->word_count == 0 && *in->cursor) {
+        char *text = in->cursor;
+        char *end = text + strcspn(text, "\r\n");
+        in->cursor = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != '\0');
+        in->line++;
+        *end = '\0';
+        char *rest = NULL;
+        for (char *word = strtok_r(text, " \t", &rest); word; word = strtok_r(NULL, " \t", &rest)) {
+            if (in->word_count < BANNER_WORDS) {
+                in->words[in->word_count] = word;
+            }
+            in->word_count++;
+        }
+    }
+    return in->word_count > 0;
+}
+
+static bool next_data_line(reader *in) {
+    while (next_line(in)) {
+        if (in->words[0][0] != '%') {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void require_words(const reader *in, size_t count, const char *form) {
+    if (in->word_count != count) {
+        reject(in, "expected '%s', but the line has %zu field%s", form, in->word_count,
+               in->word_count == 1 ? "" : "s");
+    }
+}
+
+/* Which of `choices`, a list that ends with NULL, `word` is. */
+static unsigned choose(const reader *in, const char *word, const char *const *choices) {
+    for (unsigned i = 0; choices[i]; i++) {
+        if (strcasecmp(word, choices[i]) == 0) {
+            return i;
+        }
+    }
+    char *list = NULL;
+    for (; *choices; choices++) {
+        append(&list, " or ", *choices);
+    }
+    reject(in, "the header says '%.40s', where it must say %s", word, list);
+}
+
+static void read_banner(reader *in) {
+    if (!next_line(in) ||
+        strcasecmp(in->words[0] + strspn(in->words[0], "%"), "MatrixMarket") != 0) {
+        in->line += in->line == 0;
+        reject(in, "not a Matrix Market file: it must begin with %%%%MatrixMarket");
+    }
+    require_words(in, BANNER_WORDS, "%%MatrixMarket matrix FORMAT FIELD SYMMETRY");
+    if (strcasecmp(in->words[3], "complex") == 0) {
+        reject(in, "complex matrices are not supported, only real, integer and pattern ones");
+    }
+    choose(in, in->words[1], (const char *[]){"matrix", NULL});
+    in->is_array = choose(in, in->words[2], (const char *[]){"coordinate", "array", NULL}) == 1;
+    in->field = choose(in, in->words[3], (const char *[]){"real", "integer", "pattern", NULL});
+    in->symmetry =
+        choose(in, in->words[4], (const char *[]){"general", "symmetric", "skew-symmetric", NULL});
+    if (in->field == PATTERN && (in->is_array || in->symmetry == SKEW)) {
+        reject(in, "a pattern has no values, so it cannot be %s",
+               in->is_array ? "an array" : "skew-symmetric");
+    }
+}
+
+static bool is_digits(const char *text) {
+    return *text && !text[strspn(text, "0123456789")];
+}
+
+static uint64_t read_count(const reader *in, size_t word, const char *what, uint64_t least,
+                           uint64_t most) {
+    const char *text = in->words[word];
+    uint64_t count = 0;
+    if (!is_digits(text) || !parse_count(text, &count) || count < least || count > most) {
+        reject(in, "the %s is '%.40s'; it must be a whole number from %" PRIu64 " to %" PRIu64,
+               what, text, least, most);
+    }
+    return count;
+}
+
+/* An array lists each column from this row down. */
+static uint32_t top_row(const reader *in, uint32_t column) {
+    return in->symmetry == GENERAL ? 0 : column + (in->symmetry == SKEW);
+}
+
+static void read_size(reader *in) {
+    if (!next_data_line(in)) {
+        reject(in, "the file ends before the matrix's size");
+    }
+    require_words(in, in->is_array ? 2 : 3, in->is_array ? "ROWS COLUMNS" : "ROWS COLUMNS ENTRIES");
+    uint64_t rows = read_count(in, 0, "number of rows", 1, MTX_MOST_ROWS);
+    uint64_t columns = read_count(in, 1, "number of columns", 1, MTX_MOST_ROWS);
+    if (in->symmetry != GENERAL && rows != columns) {
+        reject(in, "a matrix with a symmetry must be square, not %" PRIu64 " by %" PRIu64, rows,
+               columns);
+    }
+    if (in->is_array) {
+        uint64_t tallest = rows - top_row(in, 0);
+        in->promised = in->symmetry == GENERAL ? rows * columns : tallest * (tallest + 1) / 2;
+    } else {
+        in->promised = read_count(in, 2, "number of entries", 0, INT64_MAX);
+    }
+    size_t bytes_left = strlen(in->cursor);
+    if (in->promised > bytes_left) {
+        reject(in, "the size promises %" PRIu64 " entries, but only %zu bytes follow", in->promised,
+               bytes_left);
+    }
+    uint64_t allowed = ROWS_ALWAYS_ALLOWED + MORE_ROWS_AN_ENTRY * in->promised;
+    if (rows > allowed || columns > allowed) {
+        reject(in,
+               "%" PRIu64 " by %" PRIu64 " is too large for so few entries; with %" PRIu64
+               ", the limit is %" PRIu64 " rows or columns",
+               rows, columns, in->promised, allowed);
+    }
+    in->matrix =
+        (mtx_matrix){.rows = (uint32_t)rows, .columns = (uint32_t)columns, .size_line = in->line};
+}
+
+/* Fortran writes 1.5e3 as 1.5D+03, and 1.5e100 as 1.5+100. */
+static bool parse_fortran_real(const char *text, double *value) {
+    if (strlen(text) > LONGEST_NUMBER) {
+        return false;
+    }
+    char plain[2 * LONGEST_NUMBER + 1];
+    size_t length = 0;
+    bool has_point = false;
+    for (const char *at = text; *at; at++) {
+        bool is_sign = *at == '+' || *at == '-';
+        if (is_sign && has_point && plain[length - 1] != 'e') {
+            plain[length++] = 'e';
+        }
+        has_point |= *at == '.';
+        if (is_sign || *at == '.' || isdigit((unsigned char)*at)) {
+            plain[length++] = *at;
+        } else if (strchr("eEdDqQ", *at)) {
+            plain[length++] = 'e';
+        } else {
+            return false;
+        }
+    }
+    plain[length] = '\0';
+    return parse_real(plain, value);
+}
+
+static double read_value(const reader *in, size_t word) {
+    const char *text = in->words[word];
+    if (in->field == INTEGER && !is_digits(text + (*text == '+' || *text == '-'))) {
+        reject(in, "'%.40s' is not an integer, as the header says that the values are", text);
+    }
+    double value = 0;
+    if (!parse_fortran_real(text, &value)) {
+        reject(in, "'%.40s' is not a finite number", text);
+    }
+    return value;
+}
+
+static void add(reader *in, mtx_entry entry) {
+    if (in->symmetry == SKEW && entry.row == entry.column && entry.value != 0) {
+        reject(in, "a skew-symmetric matrix has only zeros on its diagonal");
+    }
+    PUSH(in->matrix.entries, entry);
+    if (in->symmetry != GENERAL && entry.row != entry.column) {
+        double mirrored = in->symmetry == SKEW ? -entry.value : entry.value;
+        PUSH(in->matrix.entries, (mtx_entry){entry.column, entry.row, mirrored});
+    }
+}
+
+static void require_entry(reader *in, uint64_t found) {
+    if (!next_data_line(in)) {
+        reject(in, "the file ends after %" PRIu64 " of its %" PRIu64 " entries", found,
+               in->promised);
+    }
+}
+
+static void read_coordinates(reader *in) {
+    bool valued = in->field != PATTERN;
+    for (uint64_t found = 0; found < in->promised; found++) {
+        require_entry(in, found);
+        require_words(in, valued ? 3 : 2, valued ? "ROW COLUMN VALUE" : "ROW COLUMN");
+        uint32_t row = (uint32_t)read_count(in, 0, "row", 1, in->matrix.rows);
+        uint32_t column = (uint32_t)read_count(in, 1, "column", 1, in->matrix.columns);
+        add(in, (mtx_entry){row - 1, column - 1, valued ? read_value(in, 2) : 1});
+    }
+}
+
+static void read_array(reader *in) {
+    uint64_t found = 0;
+    for (uint32_t column = 0; column < in->matrix.columns; column++) {
+        for (uint32_t row = top_row(in, column); row < in->matrix.rows; row++) {
+            require_entry(in, found++);
+            require_words(in, 1, "VALUE");
+            double value = read_value(in, 0);
+            if (value != 0) {
+                add(in, (mtx_entry){row, column, value});
+            }
+        }
+    }
+}
+
+mtx_matrix mtx_read(const char *path) {
+    char *text = read_text_file(path);
+    reader in = {.path = path, .cursor = text};
+    read_banner(&in);
+    read_size(&in);
+    if (in.is_array) {
+        read_array(&in);
+    } else {
+        read_coordinates(&in);
+    }
+    if (next_data_line(&in)) {
+        reject(&in, "more entries than the %" PRIu64 " that the size promises", in.promised);
+    }
+    free(text);
+    return in.matrix;
+}

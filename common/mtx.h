@@ -1,0 +1,26 @@
+/* Matrix Market files: coordinate or array; real, integer or pattern; general, symmetric or
+ * skew-symmetric. */
+#ifndef FAULTLINE_MTX_H
+#define FAULTLINE_MTX_H
+
+#include "common/base.h"
+
+enum { MTX_MOST_ROWS = INT32_MAX }; /* and columns */
+
+typedef struct {
+    uint32_t row, column; /* from 0 */
+    double value;
+} mtx_entry;
+
+typedef struct {
+    uint32_t rows, columns;
+    uint64_t size_line;      /* where the file gives those */
+    LIST(mtx_entry) entries; /* in the file's order; the caller frees entries.at */
+} mtx_matrix;
+
+/* A symmetric file's entries off the diagonal are mirrored, and a pattern's values are 1. Repeated
+ * entries and listed zeros are kept, but an array's zeros are not. A bad file is refused with its
+ * line, and memory grows with what the file holds, never with what it claims. */
+mtx_matrix mtx_read(const char *path);
+
+#endif

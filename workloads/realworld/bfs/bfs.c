@@ -1,0 +1,193 @@
+/* bfs: breadth-first search from vertex 1, along an edge from i to j for each entry (i, j).
+ *
+ * Each level is one launch that follows the frontier's edges and gathers the next frontier, whose
+ * size the host reads to shape the next launch or to stop. Which part of the graph a level needs
+ * is known only once the one before has run, and it is scattered in short runs. */
+#include "bfs.h"
+
+#include "common/parallel.h"
+#include "workloads/shared/sparse/sparse.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum { THREADS = 128, THREADS_IN_ALL = 1 << 20, VERTICES_A_TASK = 256, SOURCE = 0 };
+enum { WORD_BITS = 32, SIZE_BITS = 64 };
+
+/* The host's own search. The frontier is queue[head] onwards. */
+typedef struct {
+    const uint64_t *offsets;
+    const uint32_t *targets;
+    _Atomic uint32_t *levels;
+    uint32_t *queue;
+    uint32_t head, level;
+    _Atomic uint32_t tail;
+} reference;
+
+struct fl_state {
+    sparse_matrix graph;
+    uint64_t threads, most_blocks;
+    uint32_t edge_bits;
+    reference wanted;
+    fl_buffer *source, *offsets, *targets, *queue, *visited, *tally, *next_size, *levels;
+};
+
+static const fl_param params[] = {
+    SPARSE_PARAM_ORDER("vertices"),
+    SPARSE_PARAM_DEGREE,
+    FL_PARAM_BLOCKS("at most, that share a level's edges"),
+    FL_PARAM_THREADS(BFS_MOST_THREADS),
+    FL_PARAM_STAGES,
+    FL_PARAM_CARVEOUT,
+    {0},
+};
+
+static void plan(fl_job *job, fl_state *s) {
+    s->graph = sparse_plan(job, "vertices");
+    uint64_t vertices = s->graph.rows;
+    uint64_t edges = s->graph.entries;
+    if (vertices != s->graph.columns) {
+        refuse("%s:%" PRIu64 ": a graph's matrix must be square, not %" PRIu64 " by %" PRIu64,
+               s->graph.path, s->graph.file.size_line, vertices, s->graph.columns);
+    }
+    s->edge_bits = (uint32_t)__builtin_clzll(vertices);
+    if (edges >> s->edge_bits != 0) {
+        refuse("bfs cannot fit: a frontier's size is %d bits, too few for %" PRIu64
+               " vertices and %" PRIu64 " edges",
+               SIZE_BITS, vertices, edges);
+    }
+    s->threads = fl_count_or(job, "threads", THREADS);
+    s->most_blocks = fl_count_or(job, "blocks", THREADS_IN_ALL / s->threads);
+
+    s->source = fl_declare(job, "source", FL_IN, 1, sizeof(uint32_t));
+    s->offsets = fl_declare(job, "offsets", FL_IN, vertices + 1, sizeof(uint64_t));
+    s->targets = fl_declare(job, "targets", FL_IN, edges ? edges : 1, sizeof(uint32_t));
+    s->queue = fl_declare(job, "queue", FL_SCRATCH, vertices + 1, sizeof(bfs_member));
+    s->visited =
+        fl_declare(job, "visited", FL_SCRATCH, fl_divide_up(vertices, WORD_BITS), sizeof(uint32_t));
+    s->tally = fl_declare(job, "tally", FL_SCRATCH, 1, sizeof(bfs_tally));
+    s->next_size = fl_declare(job, "next_size", FL_OUT, 1, sizeof(bfs_size));
+    s->levels = fl_declare(job, "levels", FL_OUT, vertices, sizeof(uint32_t));
+    s->wanted.levels = fl_allocate(job, vertices, sizeof *s->wanted.levels);
+    s->wanted.queue = fl_allocate(job, vertices, sizeof *s->wanted.queue);
+}
+
+static void reach(reference *search, uint32_t vertex) {
+    uint32_t unreached = 0;
+    if (atomic_compare_exchange_strong(&search->levels[vertex], &unreached, search->level)) {
+        search->queue[search->tail++] = vertex;
+    }
+}
+
+static void visit_neighbours(void *context, uint64_t first, uint64_t end) {
+    reference *search = context;
+    const reference fixed = {search->offsets, search->targets, search->levels, search->queue,
+                             .head = search->head}; /* off the tail's cache line */
+    for (uint64_t i = first; i < end; i++) {
+        uint32_t vertex = fixed.queue[fixed.head + i];
+        for (uint64_t edge = fixed.offsets[vertex]; edge < fixed.offsets[vertex + 1]; edge++) {
+            if (fixed.levels[fixed.targets[edge]] == 0) {
+                reach(search, fixed.targets[edge]);
+            }
+        }
+    }
+}
+
+static void prepare(fl_job *job, fl_state *s) {
+    sparse_fill(job, &s->graph, fl_input(s->offsets), fl_input(s->targets), NULL);
+    *(uint32_t *)fl_input(s->source) = SOURCE;
+
+    reference *search = &s->wanted;
+    search->offsets = fl_input(s->offsets);
+    search->targets = fl_input(s->targets);
+    search->level = 1;
+    reach(search, SOURCE);
+    while (search->head < search->tail) {
+        uint32_t end = search->tail;
+        search->level++;
+        fl_parallel_runs(end - search->head, VERTICES_A_TASK, visit_neighbours, search);
+        search->head = end;
+    }
+}
+
+typedef struct {
+    uint32_t head, members, level;
+    uint64_t edges;
+} frontier;
+
+/* Each edge is read once, and each member had an offset read and a level written. */
+static frontier expand(fl_run *run, const fl_state *s, frontier now, fl_buffer *targets) {
+    uint64_t warps = s->threads / BFS_WARP;
+    uint64_t tiles = fl_divide_up(now.edges, BFS_TILE);
+    uint64_t tiles_a_warp = fl_divide_up(tiles, s->most_blocks * warps);
+    fl_shape shape = {.items = now.edges,
+                      .grid = {fl_divide_up(tiles, tiles_a_warp * warps)},
+                      .block = {s->threads},
+                      .stages = 2,
+                      .stage_bytes = warps * BFS_TILE * sizeof(uint32_t),
+                      .bytes = sizeof(uint32_t) * (double)now.edges +
+                               (sizeof(uint64_t) + sizeof(uint32_t)) * (double)now.members};
+    FL_LAUNCH(run, bfs_expand, shape, .tiles_a_warp = tiles_a_warp, .head = now.head,
+              .members = now.members, .level = now.level + 1, .edge_bits = s->edge_bits,
+              .offsets = fl_reads(run, s->offsets, FL_FULL),
+              .targets = fl_reads(run, targets, FL_FULL),
+              .queue = fl_updates(run, s->queue, FL_FULL),
+              .visited = fl_updates(run, s->visited, FL_SHARED),
+              .levels = fl_updates(run, s->levels, FL_FULL),
+              .tally = fl_updates(run, s->tally, FL_SHARED),
+              .next_size = fl_writes(run, s->next_size, FL_FULL));
+
+    bfs_size size = *(const bfs_size *)fl_host_read(run, s->next_size);
+    fl_host_done(run, s->next_size);
+    return (frontier){.head = now.head + now.members,
+                      .members = (uint32_t)(size >> s->edge_bits),
+                      .level = now.level + 1,
+                      .edges = size & ((UINT64_C(1) << s->edge_bits) - 1)};
+}
+
+/* The search starts at a made-up vertex, the cleared queue's first member, whose one edge leads to
+ * the source. That spares the host writing one element each of three large buffers. */
+static void steps(fl_run *run, fl_state *s) {
+    fl_clear(run, s->queue);
+    fl_clear(run, s->visited);
+    fl_clear(run, s->levels);
+    fl_clear(run, s->tally);
+    frontier now = expand(run, s, (frontier){.members = 1, .edges = 1}, s->source);
+    while (now.edges > 0) {
+        now = expand(run, s, now, s->targets);
+    }
+}
+
+static void check(fl_job *job, fl_state *s) {
+    fl_expect_identical(job, "levels", fl_output(s->levels), (const void *)s->wanted.levels,
+                        s->graph.rows, sizeof(uint32_t));
+    fl_expect(job, *(const bfs_size *)fl_output(s->next_size) == 0,
+              "the last frontier is not empty");
+}
+
+static void report(fl_job *job, fl_state *s) {
+    const uint32_t *levels = fl_output(s->levels);
+    uint32_t first_empty = s->wanted.level;
+    uint32_t *counts = allocate(first_empty, sizeof *counts);
+    double checksum = 0;
+    for (uint64_t vertex = 0; vertex < s->graph.rows; vertex++) {
+        counts[levels[vertex]]++;
+        checksum += (double)(vertex + 1) * levels[vertex];
+    }
+    text_builder histogram;
+    text_begin(&histogram);
+    for (uint32_t level = 1; level < first_empty; level++) {
+        fprintf(histogram.stream, "%s%" PRIu32, level > 1 ? "," : "", counts[level]);
+    }
+    char *text = text_end(&histogram);
+    fl_answer(job, "reached", (double)(s->graph.rows - counts[0]));
+    fl_answer_text(job, "depth_histogram", text);
+    fl_answer(job, "checksum", checksum);
+    free(text);
+    free(counts);
+}
+
+FL_WORKLOAD(.name = "bfs", .summary = "breadth-first search: scattered reads, a round trip a level",
+            .params = params, .input_files = 1, .plan = plan, .prepare = prepare, .steps = steps,
+            .check = check, .report = report)

@@ -1,0 +1,164 @@
+/* spmv: y = A x in double, for a sparse matrix in CSR form and, by default, a vector of ones.
+ *
+ * The matrix streams past once, twelve bytes for each multiply-add, and can be used as it arrives.
+ * The vector is gathered at random and again and again, so it must be near the GPU throughout. */
+#include "spmv.h"
+
+#include "common/parallel.h"
+#include "workloads/shared/sparse/sparse.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { THREADS = 128, TILES_A_SPAN = 4, ROWS_A_TASK = 4096 };
+enum { ENTRY_BYTES = sizeof(uint32_t) + sizeof(double) };
+
+typedef struct {
+    double value, tolerance;
+} expectation;
+
+struct fl_state {
+    sparse_matrix matrix;
+    uint64_t tiles, tiles_a_span, spans, threads;
+    expectation *wanted;
+    fl_buffer *offsets, *columns, *values, *x, *y, *carries;
+};
+
+static const fl_param params[] = {
+    SPARSE_PARAM_ORDER("rows"),
+    SPARSE_PARAM_DEGREE,
+    {"x", "ones", FL_CHOICE, .choices = "ones|seeded",
+     .help = "the vector; only a seeded one can show a wrong gather"},
+    FL_PARAM_BLOCKS("at most, that share the entries"),
+    FL_PARAM_THREADS(SPMV_MOST_THREADS),
+    FL_PARAM_STAGES,
+    FL_PARAM_CARVEOUT,
+    {0},
+};
+
+/* No x exceeds 1, so this bounds every partial sum and both answers. */
+static void require_finite_sums(const sparse_matrix *matrix) {
+    double magnitude = 0;
+    for (size_t i = 0; i < matrix->file.entries.count; i++) {
+        magnitude += fabs(matrix->file.entries.at[i].value);
+    }
+    if (magnitude > DBL_MAX / 2) {
+        refuse("%s: the values are so large that their sum could overflow a double", matrix->path);
+    }
+}
+
+static void plan(fl_job *job, fl_state *s) {
+    s->matrix = sparse_plan(job, "rows");
+    require_finite_sums(&s->matrix);
+    s->threads = fl_count_or(job, "threads", THREADS);
+    s->tiles = s->matrix.entries ? fl_divide_up(s->matrix.entries, SPMV_TILE) : 1;
+    uint64_t warps = fl_count_or(job, "blocks", 0) * s->threads / SPMV_WARP;
+    s->tiles_a_span = warps ? fl_divide_up(s->tiles, warps) : TILES_A_SPAN;
+    s->spans = fl_divide_up(s->tiles, s->tiles_a_span);
+
+    s->offsets = fl_declare(job, "offsets", FL_IN, s->matrix.rows + 1, sizeof(uint64_t));
+    s->x = fl_declare(job, "x", FL_IN, s->matrix.columns, sizeof(double));
+    s->columns = fl_declare(job, "columns", FL_IN, s->tiles * SPMV_TILE, sizeof(uint32_t));
+    s->values = fl_declare(job, "values", FL_IN, s->tiles * SPMV_TILE, sizeof(double));
+    s->y = fl_declare(job, "y", FL_OUT, s->matrix.rows, sizeof(double));
+    s->carries = fl_declare(job, "carries", FL_SCRATCH, s->spans, sizeof(spmv_carry));
+    s->wanted = fl_allocate(job, s->matrix.rows, sizeof *s->wanted);
+}
+
+/* Row by row, in long double. In whatever order n products are added, each meets at most n
+ * roundings of half an epsilon, or of the least double where they underflow; as much again is
+ * allowed for this sum, since long double may be no wider. */
+static void multiply_rows(void *context, uint64_t first, uint64_t end) {
+    const fl_state *s = context;
+    const uint64_t *offsets = fl_input(s->offsets);
+    const uint32_t *columns = fl_input(s->columns);
+    const double *values = fl_input(s->values);
+    const double *x = fl_input(s->x);
+    for (uint64_t row = first; row < end; row++) {
+        long double sum = 0;
+        double magnitude = 0;
+        for (uint64_t i = offsets[row]; i < offsets[row + 1]; i++) {
+            sum += (long double)values[i] * x[columns[i]];
+            magnitude += fabs(values[i] * x[columns[i]]);
+        }
+        double length = (double)(offsets[row + 1] - offsets[row]);
+        s->wanted[row] =
+            (expectation){(double)sum, length * (DBL_EPSILON * magnitude + DBL_TRUE_MIN)};
+    }
+}
+
+static void prepare(fl_job *job, fl_state *s) {
+    sparse_fill(job, &s->matrix, fl_input(s->offsets), fl_input(s->columns), fl_input(s->values));
+    double *x = fl_input(s->x);
+    if (fl_chose(job, "x", "seeded")) {
+        sparse_fill_uniform(job, SPARSE_STREAMS, x, s->matrix.columns);
+    } else {
+        for (uint64_t i = 0; i < s->matrix.columns; i++) {
+            x[i] = 1;
+        }
+    }
+    fl_parallel_runs(s->matrix.rows, ROWS_A_TASK, multiply_rows, s);
+}
+
+static double least_bytes(const sparse_matrix *matrix) {
+    double entries = (double)matrix->entries;
+    return ENTRY_BYTES * entries + sizeof(double) * fmin((double)matrix->columns, entries) +
+           (sizeof(uint64_t) + sizeof(double)) * (double)matrix->rows;
+}
+
+static void steps(fl_run *run, fl_state *s) {
+    uint64_t warps = s->threads / SPMV_WARP;
+    uint32_t rows = (uint32_t)s->matrix.rows;
+    fl_access span = FL_CHUNK(s->tiles_a_span * SPMV_TILE);
+    fl_shape multiply = {.items = s->spans,
+                         .block_items = warps,
+                         .block = {s->threads},
+                         .stages = 2,
+                         .stage_bytes = warps * SPMV_TILE * ENTRY_BYTES,
+                         .bytes = least_bytes(&s->matrix),
+                         .fp64_flops = 2.0 * (double)s->matrix.entries};
+    fl_clear(run, s->y);
+    FL_LAUNCH(run, spmv_multiply, multiply, .rows = rows, .tiles = s->tiles,
+              .tiles_a_span = s->tiles_a_span, .offsets = fl_reads(run, s->offsets, FL_FULL),
+              .columns = fl_reads(run, s->columns, span), .values = fl_reads(run, s->values, span),
+              .x = fl_reads(run, s->x, FL_FULL), .y = fl_updates(run, s->y, FL_SHARED),
+              .carries = fl_writes(run, s->carries, FL_ELEMENT));
+
+    /* The product itself needs none of this traffic, so it claims no bytes. */
+    fl_shape join = {.items = s->spans,
+                     .grid = {fl_divide_up(s->spans, warps)},
+                     .block = {s->threads},
+                     .stages = 2,
+                     .stage_bytes = s->threads * sizeof(spmv_carry)};
+    FL_LAUNCH(run, spmv_join, join, .rows = rows, .spans = s->spans,
+              .carries = fl_reads(run, s->carries, FL_FULL), .y = fl_updates(run, s->y, FL_SHARED));
+}
+
+static void check(fl_job *job, fl_state *s) {
+    const double *y = fl_output(s->y);
+    for (uint64_t row = 0; row < s->matrix.rows; row++) {
+        fl_expect_near(job, "y", row, y[row], s->wanted[row].value, s->wanted[row].tolerance);
+    }
+}
+
+/* The squares are scaled by a power of two, so that they neither overflow nor all vanish. */
+static void report(fl_job *job, fl_state *s) {
+    const double *y = fl_output(s->y);
+    long double sum = 0;
+    double largest = DBL_MIN;
+    for (uint64_t row = 0; row < s->matrix.rows; row++) {
+        sum += y[row];
+        largest = fmax(largest, fabs(y[row]));
+    }
+    double scale = ldexp(1, -ilogb(largest));
+    long double squares = 0;
+    for (uint64_t row = 0; row < s->matrix.rows; row++) {
+        squares += (y[row] * scale) * (y[row] * scale);
+    }
+    fl_answer(job, "sum_y", (double)sum);
+    fl_answer(job, "norm2_y", sqrt((double)squares) / scale);
+}
+
+FL_WORKLOAD(.name = "spmv", .summary = "sparse matrix times vector: a stream and a random gather",
+            .params = params, .input_files = 1, .plan = plan, .prepare = prepare, .steps = steps,
+            .check = check, .report = report)
