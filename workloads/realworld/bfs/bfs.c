@@ -82,13 +82,14 @@ static void reach(reference *search, uint32_t vertex) {
 
 static void visit_neighbours(void *context, uint64_t first, uint64_t end) {
     reference *search = context;
-    const reference fixed = {search->offsets, search->targets, search->levels, search->queue,
-                             .head = search->head}; /* off the tail's cache line */
+    const uint32_t *targets = search->targets; /* copied off the cache line of the busy tail */
+    const _Atomic uint32_t *levels = search->levels;
     for (uint64_t i = first; i < end; i++) {
-        uint32_t vertex = fixed.queue[fixed.head + i];
-        for (uint64_t edge = fixed.offsets[vertex]; edge < fixed.offsets[vertex + 1]; edge++) {
-            if (fixed.levels[fixed.targets[edge]] == 0) {
-                reach(search, fixed.targets[edge]);
+        uint32_t vertex = search->queue[search->head + i];
+        uint64_t stop = search->offsets[vertex + 1];
+        for (uint64_t edge = search->offsets[vertex]; edge < stop; edge++) {
+            if (levels[targets[edge]] == 0) {
+                reach(search, targets[edge]);
             }
         }
     }
