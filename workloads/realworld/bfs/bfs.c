@@ -11,8 +11,9 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { THREADS = 128, THREADS_IN_ALL = 1 << 20, VERTICES_A_TASK = 256, SOURCE = 0 };
+enum { THREADS = 128, THREADS_IN_ALL = 1 << 20, VERTICES_A_TASK = 256, BATCH = 1024, SOURCE = 0 };
 enum { WORD_BITS = 32, SIZE_BITS = 64 };
 
 /* The host's own search. The frontier is queue[head] onwards. */
@@ -73,26 +74,32 @@ static void plan(fl_job *job, fl_state *s) {
     s->wanted.queue = fl_allocate(job, vertices, sizeof *s->wanted.queue);
 }
 
-static void reach(reference *search, uint32_t vertex) {
-    uint32_t unreached = 0;
-    if (atomic_compare_exchange_strong(&search->levels[vertex], &unreached, search->level)) {
-        search->queue[search->tail++] = vertex;
-    }
+static void enqueue(reference *search, const uint32_t *vertices, uint32_t count) {
+    uint32_t place = atomic_fetch_add(&search->tail, count);
+    memcpy(&search->queue[place], vertices, count * sizeof *vertices);
 }
 
+/* New vertices are queued in batches, or every core would be waiting for the tail. */
 static void visit_neighbours(void *context, uint64_t first, uint64_t end) {
     reference *search = context;
-    const uint32_t *targets = search->targets; /* copied off the cache line of the busy tail */
-    const _Atomic uint32_t *levels = search->levels;
+    uint32_t found[BATCH];
+    uint32_t count = 0;
     for (uint64_t i = first; i < end; i++) {
-        uint32_t vertex = search->queue[search->head + i];
-        uint64_t stop = search->offsets[vertex + 1];
-        for (uint64_t edge = search->offsets[vertex]; edge < stop; edge++) {
-            if (levels[targets[edge]] == 0) {
-                reach(search, targets[edge]);
+        const uint64_t *row = &search->offsets[search->queue[search->head + i]];
+        for (uint64_t edge = row[0]; edge < row[1]; edge++) {
+            uint32_t target = search->targets[edge];
+            uint32_t level = search->levels[target];
+            if (level == 0 &&
+                atomic_compare_exchange_strong(&search->levels[target], &level, search->level)) {
+                found[count++] = target;
+            }
+            if (count == BATCH) {
+                enqueue(search, found, count);
+                count = 0;
             }
         }
     }
+    enqueue(search, found, count);
 }
 
 static void prepare(fl_job *job, fl_state *s) {
@@ -102,8 +109,8 @@ static void prepare(fl_job *job, fl_state *s) {
     reference *search = &s->wanted;
     search->offsets = fl_input(s->offsets);
     search->targets = fl_input(s->targets);
-    search->level = 1;
-    reach(search, SOURCE);
+    search->levels[SOURCE] = search->level = 1;
+    enqueue(search, fl_input(s->source), 1);
     while (search->head < search->tail) {
         uint32_t end = search->tail;
         search->level++;
