@@ -1,0 +1,179 @@
+#include "common/pgm.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { LEVELS_A_LINE = 11 }; /* the format allows 70 characters */
+
+typedef struct {
+    const char *path;
+    FILE *file;
+    uint64_t bytes, line;
+    int byte; /* the last one read, which nothing has used yet */
+} reader;
+
+static void advance(reader *r) {
+    int before = r->byte;
+    r->byte = getc_unlocked(r->file);
+    if (r->byte == EOF && ferror(r->file)) {
+        refuse("%s: %s", r->path, strerror(errno));
+    }
+    r->line += r->byte != EOF && (before == '\n' || (before == '\r' && r->byte != '\n'));
+}
+
+static uint64_t bytes_left(const reader *r) {
+    uint64_t read = (uint64_t)ftello(r->file);
+    return read < r->bytes ? r->bytes - read : 0;
+}
+
+static void skip_comment(reader *r) {
+    if (r->byte == '#') {
+        while (r->byte != '\n' && r->byte != '\r' && r->byte != EOF) {
+            advance(r);
+        }
+    }
+}
+
+static void skip_blanks(reader *r) {
+    for (skip_comment(r); isspace(r->byte); skip_comment(r)) {
+        advance(r);
+    }
+}
+
+static bool at_end_of_word(const reader *r) {
+    return isspace(r->byte) || r->byte == '#' || r->byte == EOF;
+}
+
+static uint32_t read_number(reader *r, const char *what, uint32_t least, uint32_t most) {
+    skip_blanks(r);
+    if (r->byte == EOF) {
+        refuse("%s:%" PRIu64 ": the file ends where %s should be", r->path, r->line, what);
+    }
+    uint64_t value = 0;
+    for (; isdigit(r->byte) && value <= most; advance(r)) {
+        value = value * 10 + (uint64_t)(r->byte - '0');
+    }
+    if (!at_end_of_word(r) || value < least || value > most) {
+        refuse("%s:%" PRIu64 ": %s must be a whole number from %" PRIu32 " to %" PRIu32, r->path,
+               r->line, what, least, most);
+    }
+    return (uint32_t)value;
+}
+
+static pgm_image read_header(reader *r) {
+    advance(r);
+    for (const char *mark = "\xEF\xBB\xBF"; *mark && r->byte == (unsigned char)*mark; mark++) {
+        advance(r);
+    }
+    skip_blanks(r);
+    int letter = toupper(r->byte);
+    advance(r);
+    int digit = r->byte;
+    advance(r);
+    if (letter != 'P' || (digit != '2' && digit != '5') || !at_end_of_word(r)) {
+        refuse("%s:%" PRIu64 ": not a grey PGM image, which starts with P2 or P5", r->path,
+               r->line);
+    }
+    pgm_image image = {.is_text = digit == '2'};
+    image.columns = read_number(r, "the width", 1, PGM_LONGEST_SIDE);
+    image.rows = read_number(r, "the height", 1, PGM_LONGEST_SIDE);
+    image.white = (uint16_t)read_number(r, "the greatest level", 1, UINT16_MAX);
+    skip_comment(r);
+    return image;
+}
+
+static bool is_wide(const pgm_image *image) {
+    return image->white > UINT8_MAX;
+}
+
+/* One blank ends the header, so an LF after a CR is a pixel unless there is a byte to spare. */
+static void skip_spare_line_feed(reader *r, uint64_t pixel_bytes) {
+    if (r->byte == '\r' && bytes_left(r) > pixel_bytes) {
+        int next = getc_unlocked(r->file);
+        if (next != '\n') {
+            ungetc(next, r->file);
+        }
+    }
+}
+
+static uint16_t read_binary_level(reader *r, const pgm_image *image, uint64_t pixel) {
+    int level = 0;
+    for (int bytes = is_wide(image) ? 2 : 1; bytes > 0; bytes--) {
+        int byte = getc_unlocked(r->file);
+        if (byte == EOF) {
+            refuse("%s:%" PRIu64 ": cannot read pixel %" PRIu64, r->path, r->line, pixel + 1);
+        }
+        level = level << CHAR_BIT | byte;
+    }
+    if (level > image->white) {
+        refuse("%s:%" PRIu64 ": pixel %" PRIu64 " is %d, above the greatest level, %d", r->path,
+               r->line, pixel + 1, level, image->white);
+    }
+    return (uint16_t)level;
+}
+
+static void read_levels(reader *r, pgm_image *image) {
+    uint64_t pixels = (uint64_t)image->rows * image->columns;
+    uint64_t least_bytes = image->is_text ? 2 * pixels - 1 : pixels * (is_wide(image) ? 2 : 1);
+    if (bytes_left(r) < least_bytes) {
+        refuse("%s:%" PRIu64 ": the file is too short for %" PRIu32 " x %" PRIu32 " pixels",
+               r->path, r->line, image->columns, image->rows);
+    }
+    image->levels = allocate(pixels, sizeof *image->levels);
+    if (image->is_text) {
+        for (uint64_t i = 0; i < pixels; i++) {
+            image->levels[i] = (uint16_t)read_number(r, "a pixel", 0, image->white);
+        }
+        return;
+    }
+    skip_spare_line_feed(r, least_bytes);
+    for (uint64_t i = 0; i < pixels; i++) {
+        image->levels[i] = read_binary_level(r, image, i);
+    }
+    advance(r);
+}
+
+pgm_image pgm_read(const char *path) {
+    struct stat facts;
+    bool exists = stat(path, &facts) == 0;
+    if (exists && !S_ISREG(facts.st_mode)) {
+        refuse("%s: not a regular file", path);
+    }
+    FILE *file = exists ? fopen(path, "rbe") : NULL;
+    if (!file) {
+        refuse("%s: %s", path, strerror(errno));
+    }
+    reader r = {.path = path, .file = file, .bytes = (uint64_t)facts.st_size, .line = 1};
+    pgm_image image = read_header(&r);
+    read_levels(&r, &image);
+    skip_blanks(&r);
+    if (r.byte != EOF) {
+        refuse("%s:%" PRIu64 ": there is more after the %" PRIu32 " x %" PRIu32 " pixels", path,
+               r.line, image.columns, image.rows);
+    }
+    fclose(file);
+    return image;
+}
+
+void pgm_write(FILE *out, const pgm_image *image) {
+    fprintf(out, "P%d\n%" PRIu32 " %" PRIu32 "\n%d\n", image->is_text ? 2 : 5, image->columns,
+            image->rows, image->white);
+    const uint16_t *level = image->levels;
+    for (uint32_t row = 0; row < image->rows; row++) {
+        for (uint32_t done = 1; done <= image->columns; done++, level++) {
+            if (image->is_text) {
+                bool ends_line = done == image->columns || done % LEVELS_A_LINE == 0;
+                fprintf(out, "%d%c", *level, ends_line ? '\n' : ' ');
+                continue;
+            }
+            if (is_wide(image)) {
+                putc_unlocked(*level >> CHAR_BIT, out);
+            }
+            putc_unlocked(*level & UINT8_MAX, out);
+        }
+    }
+}
