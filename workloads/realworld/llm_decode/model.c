@@ -1,0 +1,85 @@
+#include "model.h"
+
+#include "llm_decode.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const double ROTARY_BASE = 10000;
+
+static llm_matrix declare_matrix(fl_job *job, uint64_t layer, const char *part, uint64_t rows,
+                                 uint64_t columns) {
+    char *name = format("layer%" PRIu64 ".%s", layer, part);
+    fl_buffer *buffer = fl_declare(job, name, FL_IN, rows * columns, sizeof(float));
+    free(name);
+    return (llm_matrix){buffer, rows, columns};
+}
+
+static uint64_t gain_count(const llm_model *m) {
+    return (2 * m->layer_count + 1) * m->width;
+}
+
+void llm_declare_model(fl_job *job, llm_model *model) {
+    uint64_t width = model->width;
+    model->embeddings =
+        (llm_matrix){fl_declare(job, "embeddings", FL_IN, model->vocabulary * width, sizeof(float)),
+                     model->vocabulary, width};
+    model->gains = fl_declare(job, "gains", FL_IN, gain_count(model), sizeof(float));
+    model->rotations =
+        fl_declare(job, "rotations", FL_IN, model->positions * LLM_HEAD, sizeof(float));
+    model->layers = fl_allocate(job, model->layer_count, sizeof *model->layers);
+    for (uint64_t i = 0; i < model->layer_count; i++) {
+        llm_layer *layer = &model->layers[i];
+        layer->qkv = declare_matrix(job, i, "qkv", 3 * width, width);
+        layer->mix = declare_matrix(job, i, "mix", width, width);
+        layer->gate_up = declare_matrix(job, i, "gate_up", 2 * model->hidden, width);
+        layer->down = declare_matrix(job, i, "down", width, model->hidden);
+    }
+}
+
+/* With a variance of 1 / columns, a product is as large as the vector that went in. */
+static void fill_matrix(const fl_job *job, uint64_t stream, llm_matrix matrix) {
+    float bound = sqrtf(3 / (float)matrix.columns);
+    fl_fill_uniform(job, stream, fl_input(matrix.buffer), matrix.rows * matrix.columns, -bound,
+                    bound);
+}
+
+double llm_angle(uint64_t position, uint64_t pair) {
+    return (double)position * pow(ROTARY_BASE, -2.0 * (double)pair / LLM_HEAD);
+}
+
+void llm_fill_model(const fl_job *job, const llm_model *model) {
+    uint64_t stream = 0;
+    fl_fill_uniform(job, stream++, fl_input(model->gains), gain_count(model), 0.5F, 1.5F);
+    fill_matrix(job, stream++, model->embeddings);
+    for (uint64_t i = 0; i < model->layer_count; i++) {
+        fill_matrix(job, stream++, model->layers[i].qkv);
+        fill_matrix(job, stream++, model->layers[i].mix);
+        fill_matrix(job, stream++, model->layers[i].gate_up);
+        fill_matrix(job, stream++, model->layers[i].down);
+    }
+    float *rotations = fl_input(model->rotations);
+    for (uint64_t position = 0; position < model->positions; position++) {
+        for (uint64_t pair = 0; pair < LLM_HEAD / 2; pair++) {
+            *rotations++ = (float)cos(llm_angle(position, pair));
+            *rotations++ = (float)sin(llm_angle(position, pair));
+        }
+    }
+}
+
+/* Twins share half of their embedding, and the last norm all but silences the other half. */
+void llm_make_twins(const llm_model *model) {
+    const float almost_nothing = 0x1p-30F;
+    uint64_t half = model->width / 2;
+    float *gains = fl_input(model->gains);
+    float *embeddings = fl_input(model->embeddings.buffer);
+    for (uint64_t i = gain_count(model) - half; i < gain_count(model); i++) {
+        gains[i] *= almost_nothing;
+    }
+    for (uint64_t token = 1; token < model->vocabulary; token += 2) {
+        float *row = embeddings + token * model->width;
+        memcpy(row, row - model->width, half * sizeof *row);
+    }
+}
