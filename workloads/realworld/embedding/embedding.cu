@@ -35,7 +35,8 @@ __device__ void embedding_pool(fl_work work, const embedding_pool_args &args) {
     });
 
     float4 sum = {};
-    for (uint32_t first = 0; first < args.pooling; first += EMBEDDING_STEP_ROWS) {
+    for (uint64_t step = 0; step < steps; step++) {
+        const uint32_t first = static_cast<uint32_t>(step) * EMBEDDING_STEP_ROWS;
         const uint32_t stage = tiles.next();
         FL_UNROLL
         for (uint32_t i = 0; i < EMBEDDING_STEP_ROWS; i++) {

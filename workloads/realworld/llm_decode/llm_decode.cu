@@ -104,11 +104,14 @@ __device__ void llm_attend(fl_work work, const llm_attend_args &args) {
     softmax_part mine = {-FLT_MAX, 0, {0, 0}};
     for (uint32_t first = start; first < earlier; first += stride) {
         const uint32_t stage = tiles.next();
+        softmax_part next[LLM_WARP_POSITIONS]; /* all scored first, so that the shuffles overlap */
         FL_UNROLL
         for (uint32_t i = 0; i < LLM_WARP_POSITIONS; i++) {
-            const softmax_part next =
-                attended(query, staged[place(stage, 2 * i)], staged[place(stage, 2 * i + 1)]);
-            mine = first + i < earlier ? merged(mine, next) : mine;
+            next[i] = attended(query, staged[place(stage, 2 * i)], staged[place(stage, 2 * i + 1)]);
+        }
+        FL_UNROLL
+        for (uint32_t i = 0; i < LLM_WARP_POSITIONS; i++) {
+            mine = first + i < earlier ? merged(mine, next[i]) : mine;
         }
     }
 
@@ -127,7 +130,7 @@ __device__ void llm_attend(fl_work work, const llm_attend_args &args) {
     }
 }
 
-FL_KERNEL(llm_project, LLM_MOST_THREADS, 3);
-FL_KERNEL(llm_gate, LLM_MOST_THREADS, 3);
-FL_KERNEL(llm_residual, LLM_MOST_THREADS, 3);
+FL_KERNEL(llm_project, LLM_MOST_THREADS, 2);
+FL_KERNEL(llm_gate, LLM_MOST_THREADS, 2);
+FL_KERNEL(llm_residual, LLM_MOST_THREADS, 2);
 FL_KERNEL(llm_attend, LLM_MOST_THREADS, 1);

@@ -53,6 +53,11 @@ double llm_angle(uint64_t position, uint64_t pair) {
 void llm_fill_model(const fl_job *job, const llm_model *model) {
     uint64_t stream = 0;
     fl_fill_uniform(job, stream++, fl_input(model->gains), gain_count(model), 0.5F, 1.5F);
+    /* With the same matrix at both ends, positive last gains would make a token predict itself. */
+    float *gains = fl_input(model->gains);
+    for (uint64_t i = gain_count(model) - model->width; i < gain_count(model); i += 2) {
+        gains[i] = -gains[i];
+    }
     fill_matrix(job, stream++, model->embeddings);
     for (uint64_t i = 0; i < model->layer_count; i++) {
         fill_matrix(job, stream++, model->layers[i].qkv);

@@ -23,24 +23,47 @@ __device__ __forceinline__ float matvec_add_dot(float sum, float4 a, float4 b) {
     return fmaf(a.w, b.w, fmaf(a.z, b.z, fmaf(a.y, b.y, fmaf(a.x, b.x, sum))));
 }
 
-/* Thread i below Count gets the block's total of sums[i]. */
-template <uint32_t Count>
-__device__ __forceinline__ float matvec_totals(const float (&sums)[Count]) {
-    __shared__ float by_warp[FL_WARP][Count];
-    FL_UNROLL
-    for (uint32_t i = 0; i < Count; i++) {
-        const float sum = fl_warp_sum(sums[i]);
-        if (threadIdx.x % FL_WARP == 0) {
-            by_warp[threadIdx.x / FL_WARP][i] = sum;
+/* Sums Rows values over a warp; the lanes from r * FL_WARP / Rows get the sum of value r. In each
+ * exchange a lane gives away half of its values, so this takes few more shuffles than one sum. */
+template <uint32_t Rows, uint32_t Lanes = FL_WARP / 2>
+__device__ __forceinline__ float matvec_warp_sums(const float *values) {
+    if constexpr (Lanes == 0) {
+        return values[0];
+    } else {
+        constexpr uint32_t KEPT = (Rows + 1) / 2;
+        const bool upper = (threadIdx.x & Lanes) != 0;
+        float kept[KEPT];
+        FL_UNROLL
+        for (uint32_t i = 0; i < KEPT; i++) {
+            const float low = values[i];
+            const float high = values[i + Rows / 2];
+            kept[i] = (upper ? high : low) + __shfl_xor_sync(~0U, upper ? low : high, Lanes);
+        }
+        return matvec_warp_sums<KEPT, Lanes / 2>(kept);
+    }
+}
+
+/* Sums over a block, in shared memory: every thread calls add(), and a barrier precedes of(). */
+template <uint32_t Rows>
+struct matvec_totals {
+    static_assert(FL_WARP % Rows == 0, "each value gets an equal share of the lanes");
+    float by_warp[FL_WARP][Rows];
+
+    __device__ __forceinline__ void add(const float *values) {
+        const float sum = matvec_warp_sums<Rows>(values);
+        if (threadIdx.x % (FL_WARP / Rows) == 0) {
+            by_warp[threadIdx.x / FL_WARP][threadIdx.x % FL_WARP / (FL_WARP / Rows)] = sum;
         }
     }
-    __syncthreads();
-    float total = 0;
-    for (uint32_t warp = 0; threadIdx.x < Count && warp < blockDim.x / FL_WARP; warp++) {
-        total += by_warp[warp][threadIdx.x];
+
+    __device__ __forceinline__ float of(uint32_t row) const {
+        float total = 0;
+        for (uint32_t warp = 0; warp < blockDim.x / FL_WARP; warp++) {
+            total += by_warp[warp][row];
+        }
+        return total;
     }
-    return total;
-}
+};
 
 /* Thread r below Rows gets the product of row `first` + r. With Normalised, the vector is first
  * divided by its root mean square and multiplied by the gains. That divisor is a scalar, so it can
@@ -52,9 +75,12 @@ __device__ __forceinline__ float matvec_rows(fl_work work, const matvec_operands
     const auto last = static_cast<uint32_t>(min(of.end - of.first, uint64_t{Rows})) - 1;
     const auto *matrix = reinterpret_cast<const float4 *>(of.matrix) + of.first * quads;
     float4 *staged = fl_shared<float4>() + threadIdx.x;
+    auto quad_at = [](uint64_t step) {
+        return static_cast<uint32_t>(step) * blockDim.x + threadIdx.x;
+    };
 
     auto tiles = fl_start_pipeline<Async>(work, steps, [&](uint64_t step, uint32_t stage) {
-        const uint32_t quad = static_cast<uint32_t>(step) * blockDim.x + threadIdx.x;
+        const uint32_t quad = quad_at(step);
         FL_UNROLL
         for (uint32_t row = 0; row < Rows; row++) {
             /* Repeating the last row, in place of a branch, lets the loads issue together. */
@@ -64,14 +90,16 @@ __device__ __forceinline__ float matvec_rows(fl_work work, const matvec_operands
         }
     });
 
-    float sums[Rows + (Normalised ? 1 : 0)] = {}; /* the extra one is of the vector's squares */
-    for (uint32_t quad = threadIdx.x; quad < quads; quad += blockDim.x) {
+    float sums[Rows] = {};
+    [[maybe_unused]] float squares = 0;
+    for (uint64_t step = 0; step < steps; step++) {
+        const uint32_t quad = quad_at(step);
         float4 x = __ldg(reinterpret_cast<const float4 *>(of.vector) + quad);
         [[maybe_unused]] const float4 gain =
             Normalised ? __ldg(reinterpret_cast<const float4 *>(of.gains) + quad) : float4{};
         const uint32_t stage = tiles.next();
         if constexpr (Normalised) {
-            sums[Rows] = matvec_add_dot(sums[Rows], x, x);
+            squares = matvec_add_dot(squares, x, x);
             x = make_float4(x.x * gain.x, x.y * gain.y, x.z * gain.z, x.w * gain.w);
         }
         FL_UNROLL
@@ -81,14 +109,21 @@ __device__ __forceinline__ float matvec_rows(fl_work work, const matvec_operands
         }
     }
 
-    float total = matvec_totals(sums);
+    __shared__ matvec_totals<Rows> products;
+    __shared__ matvec_totals<1> lengths;
+    products.add(sums);
     if constexpr (Normalised) {
-        if (threadIdx.x < FL_WARP) {
-            const float squares = __shfl_sync(~0U, total, Rows);
-            total *= __frsqrt_rn(squares / static_cast<float>(of.columns) + of.epsilon);
-        }
+        lengths.add(&squares);
     }
-    return total;
+    __syncthreads();
+    if (threadIdx.x >= Rows) {
+        return 0;
+    }
+    const float product = products.of(threadIdx.x);
+    if constexpr (Normalised) {
+        return product * __frsqrt_rn(lengths.of(0) / static_cast<float>(of.columns) + of.epsilon);
+    }
+    return product;
 }
 
 #endif
