@@ -1,0 +1,19 @@
+/* Sequences in FASTA format: a line that starts with '>' and names one, then lines of residues. */
+#ifndef FAULTLINE_FASTA_H
+#define FAULTLINE_FASTA_H
+
+#include "common/base.h"
+
+typedef struct {
+    char *name;        /* the header line, less its '>' */
+    uint8_t *residues; /* each as its place in the alphabet */
+    uint64_t length;
+} fasta_record;
+
+/* The one sequence in a file, owned by the caller. Letter case, white space and lines that start
+ * with ';' do not matter. Refuses anything else that is not in the upper-case `alphabet`. */
+fasta_record fasta_read(const char *path, const char *alphabet);
+
+void fasta_write(FILE *file, const char *name, const char *letters);
+
+#endif
