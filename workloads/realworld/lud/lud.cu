@@ -103,11 +103,39 @@ FL_KERNEL(lud_diagonal, LUD_THREADS);
 
 /* ---- the panels: forward substitution ---- */
 
+/* Finishes row phase * SIDE + k, and takes it out of the rows below. The thread is at (x, y). */
+template <bool Transposed>
+__device__ __forceinline__ void substitute(held_tile &held, uint32_t phase, uint32_t k, uint32_t x,
+                                           uint32_t y, const float *slab, float *packed) {
+    __shared__ float solved_rows[2][LUD_TILE];
+    float *solved = solved_rows[k % 2];
+    if (y == k) {
+        for_held(0, [&](uint32_t j) { solved[j * SIDE + x] = held[phase][j]; });
+    }
+    __syncthreads();
+
+    auto factor = [&](uint32_t i) {
+        return slab[Transposed ? k * LUD_TILE + i : i * LUD_SLAB + k];
+    };
+    const uint32_t pivot = phase * SIDE + k;
+    const float scale = Transposed ? 1 / factor(pivot) : 1;
+    if (threadIdx.x < LUD_TILE) {
+        packed[pivot * LUD_TILE + threadIdx.x] = solved[threadIdx.x] * scale;
+    }
+    float row[HELD];
+    for_held(0, [&](uint32_t j) {
+        row[j] = solved[j * SIDE + x] * scale;
+        held[phase][j] = y == k ? row[j] : held[phase][j];
+    });
+    for_held(phase, [&](uint32_t i) {
+        subtract_multiple(held[i], i > phase || y > k ? factor(i * SIDE + y) : 0, row);
+    });
+}
+
 /* A tile of U solves L X = A, with the diagonal tile's L. A tile of L solves X U = A, which is the
  * same problem transposed, but for a division by each pivot. */
 template <bool Async, bool Transposed>
 __device__ __forceinline__ void solve_tile(fl_work work, const lud_panels_args &args) {
-    __shared__ float solved_rows[2][LUD_TILE];
     const uint32_t x = Transposed ? threadIdx.x / SIDE : threadIdx.x % SIDE;
     const uint32_t y = Transposed ? threadIdx.x % SIDE : threadIdx.x / SIDE;
     const uint64_t down = Transposed ? 1 : args.order;
@@ -127,28 +155,7 @@ __device__ __forceinline__ void solve_tile(fl_work work, const lud_panels_args &
     for_held(0, [&](uint32_t phase) {
         const float *slab = slab_at(slabs.next());
         for (uint32_t k = 0; k < SIDE; k++) {
-            auto factor = [&](uint32_t i) {
-                return slab[Transposed ? k * LUD_TILE + i : i * LUD_SLAB + k];
-            };
-            float *solved = solved_rows[k % 2];
-            if (y == k) {
-                for_held(0, [&](uint32_t j) { solved[j * SIDE + x] = held[phase][j]; });
-            }
-            __syncthreads();
-
-            const uint32_t pivot = phase * SIDE + k;
-            const float scale = Transposed ? 1 / factor(pivot) : 1;
-            if (threadIdx.x < LUD_TILE) {
-                packed[pivot * LUD_TILE + threadIdx.x] = solved[threadIdx.x] * scale;
-            }
-            float row[HELD];
-            for_held(0, [&](uint32_t j) {
-                row[j] = solved[j * SIDE + x] * scale;
-                held[phase][j] = y == k ? row[j] : held[phase][j];
-            });
-            for_held(phase, [&](uint32_t i) {
-                subtract_multiple(held[i], i > phase || y > k ? factor(i * SIDE + y) : 0, row);
-            });
+            substitute<Transposed>(held, phase, k, x, y, slab, packed);
         }
         for_held(0, [&](uint32_t j) { mine[(phase * down + j * across) * SIDE] = held[phase][j]; });
         __syncthreads();
