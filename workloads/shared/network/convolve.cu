@@ -1,0 +1,283 @@
+/* Convolution as an implicit matrix product: a row for each output pixel, a column for each filter.
+ * The rows are never stored: they are gathered from the input as they are staged. A block makes a
+ * tile of 128 pixels by 64 filters (or 32), a thread keeps 8 by 8 (or 4) of it in registers, and
+ * the bias, shortcut and activation are applied on the way out.
+ *
+ * Late layers have too few tiles to fill a GPU, so gridDim.z cuts their sums into parts. The last
+ * part of a tile to finish adds them all, in a fixed order. */
+#include "common/kernel.cuh"
+#include "kernels.h"
+
+#include <math.h>
+
+namespace {
+
+constexpr uint32_t STEP = NETWORK_STEP_QUADS;
+constexpr uint32_t ACROSS = NETWORK_NARROW_QUADS, DOWN = NETWORK_THREADS / ACROSS; /* threads */
+constexpr uint32_t ROWS = NETWORK_TILE_PIXELS / DOWN; /* a thread's, DOWN apart */
+constexpr uint32_t PIXEL_QUADS = NETWORK_TILE_PIXELS * STEP;
+constexpr uint32_t GATHERED = PIXEL_QUADS / NETWORK_THREADS; /* by a thread in a step */
+constexpr uint32_t COLUMN_BITS = 16;
+
+/* Where a thread's sums lie. Rows count from the group's first pixel, and columns are quads. */
+struct place {
+    uint64_t first_image;
+    uint32_t rows, tile_row, tile_column, down, across;
+};
+
+/* An output pixel's window: the offset of its corner, which wraps if that is in the padding, and a
+ * bit for each of its rows, and from COLUMN_BITS on each of its columns, that is inside the map. */
+struct patch {
+    uint32_t corner, inside;
+};
+
+/* Neighbouring lanes share their weights and lanes two apart their pixels, which lets shared memory
+ * serve half a warp's 16-byte loads at once. */
+template <uint32_t Columns>
+__device__ __forceinline__ place locate(fl_work work, const network_convolve_args &args) {
+    const uint32_t column_tiles = (args.out.quads + Columns * ACROSS - 1) / (Columns * ACROSS);
+    const uint64_t first = work.first + uint64_t{blockIdx.y} * args.group;
+    const uint64_t left = work.end - first;
+    const uint32_t images = left < args.group ? static_cast<uint32_t>(left) : args.group;
+    return {first,
+            images * args.out.side * args.out.side,
+            blockIdx.x / column_tiles * NETWORK_TILE_PIXELS,
+            blockIdx.x % column_tiles * Columns * ACROSS,
+            threadIdx.x / (2 * ACROSS) * 2 + threadIdx.x % 2,
+            threadIdx.x / 2 % ACROSS};
+}
+
+__device__ __forceinline__ uint32_t bits_inside(uint32_t start, uint32_t size, uint32_t side) {
+    const uint32_t before = static_cast<uint32_t>(max(-static_cast<int32_t>(start), 0));
+    return (1U << min(size, side - start)) - (1U << before);
+}
+
+__device__ __forceinline__ patch patch_of(const network_convolve_args &args, uint32_t row) {
+    const uint32_t line = row / args.out.side, side = args.in.side, size = args.window.size;
+    const uint32_t y = line % args.out.side * args.window.stride - args.window.padding;
+    const uint32_t x = row % args.out.side * args.window.stride - args.window.padding;
+    return {((line / args.out.side * side + y) * side + x) * args.in.quads,
+            bits_inside(y, size, side) | bits_inside(x, size, side) << COLUMN_BITS};
+}
+
+__device__ __forceinline__ uint32_t divide(uint32_t value, uint32_t inverse) {
+    return static_cast<uint32_t>(uint64_t{value} * inverse >> NETWORK_INVERSE_BITS);
+}
+
+/* Ordinary loads select rather than branch, so that a thread's are all in flight together. */
+template <bool Async>
+__device__ __forceinline__ void stage_or_zero(float4 *shared, const float4 *global, uint32_t offset,
+                                              bool exists) {
+    if (Async && exists) {
+        fl_stage<Async>(shared, &global[offset]);
+    } else {
+        const float4 value = exists ? global[offset] : float4{};
+        fl_stage<false>(shared, &value);
+    }
+}
+
+template <bool Async>
+__device__ __forceinline__ void stage_pixels(const network_convolve_args &args, const float4 *input,
+                                             const patch (&patches)[GATHERED], uint32_t step,
+                                             float4 *staged) {
+    const uint32_t term = step * STEP + threadIdx.x % STEP;
+    const uint32_t tap = divide(term, args.inverse_quads), y = divide(tap, args.inverse_size);
+    const uint32_t needed = 1U << y | 1U << (tap - y * args.window.size + COLUMN_BITS);
+    const uint32_t offset = term + y * (args.in.side - args.window.size) * args.in.quads;
+    FL_UNROLL
+    for (uint32_t i = 0; i < GATHERED; i++) {
+        stage_or_zero<Async>(&staged[i * NETWORK_THREADS + threadIdx.x], input,
+                             patches[i].corner + offset, (patches[i].inside & needed) == needed);
+    }
+}
+
+template <bool Async, uint32_t Columns>
+__device__ __forceinline__ void stage_weights(const network_convolve_args &args, const place &at,
+                                              uint32_t step, float4 *staged) {
+    constexpr uint32_t WIDTH = Columns * ACROSS;
+    const uint32_t terms = network_depth(args.in, args.window) * NETWORK_QUAD;
+    const uint32_t column = at.tile_column + threadIdx.x % WIDTH;
+    FL_UNROLL
+    for (uint32_t i = 0; i < Columns; i++) {
+        const uint32_t term =
+            step * STEP * NETWORK_QUAD + i * (NETWORK_THREADS / WIDTH) + threadIdx.x / WIDTH;
+        stage_or_zero<Async>(&staged[i * NETWORK_THREADS + threadIdx.x],
+                             reinterpret_cast<const float4 *>(args.weights),
+                             term * args.out.quads + column,
+                             term < terms && column < args.out.quads);
+    }
+}
+
+__device__ __forceinline__ float4 multiply_add(float a, float4 b, float4 c) {
+    return {fmaf(a, b.x, c.x), fmaf(a, b.y, c.y), fmaf(a, b.z, c.z), fmaf(a, b.w, c.w)};
+}
+
+__device__ __forceinline__ float4 add(float4 a, float4 b) {
+    return {a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w};
+}
+
+template <uint32_t Columns>
+__device__ __forceinline__ void accumulate(const float4 *pixels, const float4 *weights,
+                                           float4 (&sums)[ROWS * Columns]) {
+    FL_UNROLL
+    for (uint32_t quad = 0; quad < STEP; quad++) {
+        float4 values[ROWS];
+        FL_UNROLL
+        for (uint32_t row = 0; row < ROWS; row++) {
+            values[row] = pixels[row * DOWN * STEP + quad];
+        }
+        FL_UNROLL
+        for (uint32_t k = 0; k < NETWORK_QUAD * Columns; k++) {
+            const float4 weight = weights[(quad * NETWORK_QUAD * Columns + k) * ACROSS];
+            FL_UNROLL
+            for (uint32_t row = 0; row < ROWS; row++) {
+                const float terms[] = {values[row].x, values[row].y, values[row].z, values[row].w};
+                float4 &sum = sums[k % Columns * ROWS + row];
+                sum = multiply_add(terms[k / Columns], weight, sum);
+            }
+        }
+    }
+}
+
+/* True in the block that finishes last, whose sums are then whole. */
+template <uint32_t Count>
+__device__ __forceinline__ bool add_parts(const network_convolve_args &args,
+                                          float4 (&sums)[Count]) {
+    bool &is_last = *fl_shared<bool>(); /* the stages are idle by now */
+    const uint32_t tile = blockIdx.y * gridDim.x + blockIdx.x;
+    float4 *parts = reinterpret_cast<float4 *>(args.partial_sums) +
+                    uint64_t{tile} * gridDim.z * Count * NETWORK_THREADS + threadIdx.x;
+    FL_UNROLL
+    for (uint32_t i = 0; i < Count; i++) {
+        parts[(blockIdx.z * Count + i) * uint64_t{NETWORK_THREADS}] = sums[i];
+        sums[i] = float4{};
+    }
+    __threadfence();
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        is_last = atomicInc(&args.arrivals[tile], gridDim.z - 1) == gridDim.z - 1;
+        __threadfence();
+    }
+    __syncthreads();
+    for (uint32_t part = 0; is_last && part < gridDim.z; part++) {
+        FL_UNROLL
+        for (uint32_t i = 0; i < Count; i++) {
+            sums[i] = add(sums[i], __ldcg(&parts[(uint64_t{part} * Count + i) * NETWORK_THREADS]));
+        }
+    }
+    return is_last;
+}
+
+__device__ __forceinline__ float activate(const network_convolve_args &args, float value,
+                                          float shortcut) {
+    value += args.shortcut_is_last ? 0 : shortcut;
+    return fmaf(value, value > 0 ? 1 : args.slope, args.shortcut_is_last ? shortcut : 0);
+}
+
+__device__ __forceinline__ float box_value(float value, uint32_t filter) {
+    const uint32_t field = filter % NETWORK_BOX_VALUES;
+    return field == NETWORK_BOX_WIDTH || field == NETWORK_BOX_HEIGHT ? value
+                                                                     : 1 / (1 + expf(-value));
+}
+
+/* One quad of filters for each of a thread's rows. The shortcuts are all loaded before any store.
+ */
+__device__ __forceinline__ void finish(const network_convolve_args &args, const place &at,
+                                       uint32_t column, const float4 *sums) {
+    const uint64_t start = at.first_image * args.out.side * args.out.side * args.out.quads + column;
+    const uint32_t first_row = at.tile_row + at.down;
+    const float4 bias = reinterpret_cast<const float4 *>(
+        args.weights)[network_depth(args.in, args.window) * NETWORK_QUAD * args.out.quads + column];
+    float4 shortcuts[ROWS] = {};
+    if (args.shortcut) {
+        FL_UNROLL
+        for (uint32_t i = 0; i < ROWS; i++) {
+            const uint64_t row = min(first_row + i * DOWN, at.rows - 1);
+            shortcuts[i] =
+                reinterpret_cast<const float4 *>(args.shortcut)[start + row * args.out.quads];
+        }
+    }
+    FL_UNROLL
+    for (uint32_t i = 0; i < ROWS; i++) {
+        const uint32_t row = first_row + i * DOWN, filter = column * NETWORK_QUAD;
+        float4 v = add(sums[i], bias);
+        if (args.makes_boxes) {
+            v = {box_value(v.x, filter), box_value(v.y, filter + 1), box_value(v.z, filter + 2),
+                 box_value(v.w, filter + 3)};
+        } else {
+            const float4 s = shortcuts[i];
+            v = {activate(args, v.x, s.x), activate(args, v.y, s.y), activate(args, v.z, s.z),
+                 activate(args, v.w, s.w)};
+        }
+        if (row < at.rows) {
+            reinterpret_cast<float4 *>(args.output)[start + uint64_t{row} * args.out.quads] = v;
+        }
+    }
+}
+
+template <bool Async, uint32_t Columns>
+__device__ __forceinline__ void convolve(fl_work work, const network_convolve_args &args) {
+    constexpr uint32_t STAGE_QUADS = PIXEL_QUADS + Columns * NETWORK_THREADS;
+    const place at = locate<Columns>(work, args);
+    if (at.tile_row >= at.rows) {
+        return;
+    }
+    const float4 *input = reinterpret_cast<const float4 *>(args.input) +
+                          at.first_image * args.in.side * args.in.side * args.in.quads;
+    patch patches[GATHERED];
+    FL_UNROLL
+    for (uint32_t i = 0; i < GATHERED; i++) {
+        const uint32_t row = at.tile_row + (i * NETWORK_THREADS + threadIdx.x) / STEP;
+        patches[i] = row < at.rows ? patch_of(args, row) : patch{};
+    }
+
+    const uint32_t first_step = blockIdx.z * args.part_steps;
+    const uint32_t steps =
+        min(args.part_steps, (network_depth(args.in, args.window) + STEP - 1) / STEP - first_step);
+    auto tiles = fl_start_pipeline<Async>(work, steps, [&](uint64_t done, uint32_t stage) {
+        const uint32_t step = first_step + static_cast<uint32_t>(done);
+        float4 *staged = &fl_shared<float4>()[size_t{stage} * STAGE_QUADS];
+        stage_pixels<Async>(args, input, patches, step, staged);
+        stage_weights<Async, Columns>(args, at, step, staged + PIXEL_QUADS);
+    });
+
+    const uint32_t column = at.tile_column + at.across;
+    const bool has_sums = at.tile_row + at.down < at.rows && column < args.out.quads;
+    float4 sums[ROWS * Columns] = {};
+    for (uint32_t step = 0; step < steps; step++) {
+        const float4 *staged = &fl_shared<float4>()[size_t{tiles.next()} * STAGE_QUADS];
+        __syncthreads();
+        if (has_sums) {
+            accumulate<Columns>(&staged[size_t{at.down} * STEP], &staged[PIXEL_QUADS + at.across],
+                                sums);
+        }
+        __syncthreads();
+    }
+
+    if (gridDim.z > 1 && !add_parts(args, sums)) {
+        return;
+    }
+    FL_UNROLL
+    for (uint32_t i = 0; i < Columns; i++) {
+        if (has_sums && column + i * ACROSS < args.out.quads) {
+            finish(args, at, column + i * ACROSS, &sums[size_t{i} * ROWS]);
+        }
+    }
+}
+
+template <bool Async>
+__device__ __forceinline__ void network_convolve_wide(fl_work work,
+                                                      const network_convolve_args &args) {
+    convolve<Async, NETWORK_WIDE_QUADS / ACROSS>(work, args);
+}
+
+template <bool Async>
+__device__ __forceinline__ void network_convolve_narrow(fl_work work,
+                                                        const network_convolve_args &args) {
+    convolve<Async, 1>(work, args);
+}
+
+} // namespace
+
+FL_KERNEL(network_convolve_wide, NETWORK_THREADS, 3);
+FL_KERNEL(network_convolve_narrow, NETWORK_THREADS, 4);

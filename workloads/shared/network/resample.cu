@@ -1,0 +1,120 @@
+/* The layers without weights. A row of the grid is one image. A thread uses only the quads that it
+ * staged, so there are no barriers. */
+#include "common/kernel.cuh"
+#include "kernels.h"
+
+#include <math.h>
+
+namespace {
+
+constexpr uint32_t BUNCH = NETWORK_THREAD_QUADS;
+
+__device__ __forceinline__ float4 *own_slot(uint32_t stage, uint32_t i) {
+    return &fl_shared<float4>()[(stage * BUNCH + i) * NETWORK_THREADS + threadIdx.x];
+}
+
+__device__ __forceinline__ uint64_t image_start(fl_work work, network_map map) {
+    return (work.first + blockIdx.y) * map.side * map.side * map.quads;
+}
+
+/* The nearest coordinate inside the map: a repeated pixel leaves a maximum as it is. */
+__device__ __forceinline__ uint32_t nearest(const network_pool_args &args, uint32_t out,
+                                            uint32_t offset) {
+    const uint32_t padded = max(out * args.window.stride + offset, args.window.padding);
+    return min(padded - args.window.padding, args.in.side - 1);
+}
+
+__device__ __forceinline__ float4 pooled(bool averages, float4 a, float4 b) {
+    return averages ? float4{a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w}
+                    : float4{fmaxf(a.x, b.x), fmaxf(a.y, b.y), fmaxf(a.z, b.z), fmaxf(a.w, b.w)};
+}
+
+/* A thread makes one quad of the output. */
+template <bool Async>
+__device__ __forceinline__ void network_pool(fl_work work, const network_pool_args &args) {
+    const uint32_t index = blockIdx.x * NETWORK_THREADS + threadIdx.x;
+    const uint32_t pixel = index / args.out.quads, y = pixel / args.out.side;
+    if (y >= args.out.side) {
+        return;
+    }
+    const uint32_t x = pixel % args.out.side, size = args.window.size, taps = size * size;
+    const float4 *input = reinterpret_cast<const float4 *>(args.input) +
+                          image_start(work, args.in) + index % args.out.quads;
+    uint32_t down = 0, across = 0;
+    auto bunches =
+        fl_start_pipeline<Async>(work, (taps + BUNCH - 1) / BUNCH, [&](uint64_t, uint32_t stage) {
+            FL_UNROLL
+            for (uint32_t i = 0; i < BUNCH; i++) {
+                const uint32_t from =
+                    (nearest(args, y, down) * args.in.side + nearest(args, x, across)) *
+                    args.in.quads;
+                if (down < size) {
+                    fl_stage<Async>(own_slot(stage, i), &input[from]);
+                }
+                across = across + 1 == size ? 0 : across + 1;
+                down += across == 0;
+            }
+        });
+
+    const float start = args.averages ? 0 : -INFINITY;
+    float4 v = {start, start, start, start};
+    for (uint32_t tap = 0; tap < taps; tap += BUNCH) {
+        const uint32_t stage = bunches.next();
+        FL_UNROLL
+        for (uint32_t i = 0; i < BUNCH; i++) {
+            v = tap + i < taps ? pooled(args.averages, v, *own_slot(stage, i)) : v;
+        }
+    }
+    if (args.averages) {
+        const auto count = static_cast<float>(taps);
+        v = {v.x / count, v.y / count, v.z / count, v.w / count};
+    }
+    reinterpret_cast<float4 *>(args.output)[image_start(work, args.out) + index] = v;
+}
+
+__device__ __forceinline__ const float4 *join_source(fl_work work, const network_join_args &args,
+                                                     uint32_t index) {
+    const network_map coarse = {args.out.side / 2, args.coarse_quads};
+    const network_map fine = {args.out.side, args.out.quads - coarse.quads};
+    const uint32_t pixel = index / args.out.quads, quad = index % args.out.quads;
+    const uint64_t under = pixel / fine.side / 2 * coarse.side + pixel % fine.side / 2;
+    return quad < coarse.quads
+               ? reinterpret_cast<const float4 *>(args.coarse) + image_start(work, coarse) +
+                     under * coarse.quads + quad
+               : reinterpret_cast<const float4 *>(args.fine) + image_start(work, fine) +
+                     uint64_t{pixel} * fine.quads + (quad - coarse.quads);
+}
+
+template <bool Async>
+__device__ __forceinline__ void network_join(fl_work work, const network_join_args &args) {
+    const uint32_t count = args.out.side * args.out.side * args.out.quads;
+    const auto index_of = [](uint64_t step, uint32_t i) {
+        const uint32_t bunch = blockIdx.x * NETWORK_JOIN_STEPS + static_cast<uint32_t>(step);
+        return (bunch * BUNCH + i) * NETWORK_THREADS + threadIdx.x;
+    };
+    auto bunches =
+        fl_start_pipeline<Async>(work, NETWORK_JOIN_STEPS, [&](uint64_t step, uint32_t stage) {
+            const float4 *sources[BUNCH];
+            FL_UNROLL
+            for (uint32_t i = 0; i < BUNCH; i++) {
+                sources[i] = join_source(work, args, min(index_of(step, i), count - 1));
+            }
+            FL_UNROLL
+            for (uint32_t i = 0; i < BUNCH; i++) {
+                fl_stage<Async>(own_slot(stage, i), sources[i]);
+            }
+        });
+
+    float4 *output = reinterpret_cast<float4 *>(args.output) + image_start(work, args.out);
+    for (uint32_t step = 0; step < NETWORK_JOIN_STEPS; step++) {
+        const uint32_t stage = bunches.next();
+        for (uint32_t i = 0; i < BUNCH && index_of(step, i) < count; i++) {
+            output[index_of(step, i)] = *own_slot(stage, i);
+        }
+    }
+}
+
+} // namespace
+
+FL_KERNEL(network_pool, NETWORK_THREADS);
+FL_KERNEL(network_join, NETWORK_THREADS);
