@@ -31,6 +31,13 @@ struct patch {
     uint32_t corner, inside;
 };
 
+/* A quad to stage; zeros if it does not exist. */
+struct source {
+    const float4 *array;
+    uint32_t index;
+    bool exists;
+};
+
 /* Neighbouring lanes share their weights and lanes two apart their pixels, which lets shared memory
  * serve half a warp's 16-byte loads at once. */
 template <uint32_t Columns>
@@ -64,47 +71,52 @@ __device__ __forceinline__ uint32_t divide(uint32_t value, uint32_t inverse) {
     return static_cast<uint32_t>(uint64_t{value} * inverse >> NETWORK_INVERSE_BITS);
 }
 
-/* Ordinary loads select rather than branch, so that a thread's are all in flight together. */
-template <bool Async>
-__device__ __forceinline__ void stage_or_zero(float4 *shared, const float4 *global, uint32_t offset,
-                                              bool exists) {
-    if (Async && exists) {
-        fl_stage<Async>(shared, &global[offset]);
-    } else {
-        const float4 value = exists ? global[offset] : float4{};
-        fl_stage<false>(shared, &value);
-    }
-}
-
-template <bool Async>
-__device__ __forceinline__ void stage_pixels(const network_convolve_args &args, const float4 *input,
-                                             const patch (&patches)[GATHERED], uint32_t step,
-                                             float4 *staged) {
+/* The input's quad for this thread in each of its patches. */
+__device__ __forceinline__ void find_pixels(const network_convolve_args &args, const float4 *input,
+                                            const patch (&patches)[GATHERED], uint32_t step,
+                                            source *sources) {
     const uint32_t term = step * STEP + threadIdx.x % STEP;
     const uint32_t tap = divide(term, args.inverse_quads), y = divide(tap, args.inverse_size);
     const uint32_t needed = 1U << y | 1U << (tap - y * args.window.size + COLUMN_BITS);
     const uint32_t offset = term + y * (args.in.side - args.window.size) * args.in.quads;
     FL_UNROLL
     for (uint32_t i = 0; i < GATHERED; i++) {
-        stage_or_zero<Async>(&staged[i * NETWORK_THREADS + threadIdx.x], input,
-                             patches[i].corner + offset, (patches[i].inside & needed) == needed);
+        sources[i] = {input, patches[i].corner + offset, (patches[i].inside & needed) == needed};
     }
 }
 
-template <bool Async, uint32_t Columns>
-__device__ __forceinline__ void stage_weights(const network_convolve_args &args, const place &at,
-                                              uint32_t step, float4 *staged) {
+template <uint32_t Columns>
+__device__ __forceinline__ void find_weights(const network_convolve_args &args, const place &at,
+                                             uint32_t step, source *sources) {
     constexpr uint32_t WIDTH = Columns * ACROSS;
+    const auto *weights = reinterpret_cast<const float4 *>(args.weights);
     const uint32_t terms = network_depth(args.in, args.window) * NETWORK_QUAD;
     const uint32_t column = at.tile_column + threadIdx.x % WIDTH;
     FL_UNROLL
     for (uint32_t i = 0; i < Columns; i++) {
         const uint32_t term =
             step * STEP * NETWORK_QUAD + i * (NETWORK_THREADS / WIDTH) + threadIdx.x / WIDTH;
-        stage_or_zero<Async>(&staged[i * NETWORK_THREADS + threadIdx.x],
-                             reinterpret_cast<const float4 *>(args.weights),
-                             term * args.out.quads + column,
-                             term < terms && column < args.out.quads);
+        sources[i] = {weights, term * args.out.quads + column,
+                      term < terms && column < args.out.quads};
+    }
+}
+
+/* Ordinary loads are all issued before the first store waits for one. */
+template <bool Async, uint32_t Count>
+__device__ __forceinline__ void stage_all(float4 *staged, const source (&sources)[Count]) {
+    float4 values[Count];
+    FL_UNROLL
+    for (uint32_t i = 0; i < Count; i++) {
+        values[i] = !Async && sources[i].exists ? sources[i].array[sources[i].index] : float4{};
+    }
+    FL_UNROLL
+    for (uint32_t i = 0; i < Count; i++) {
+        if (Async && sources[i].exists) {
+            fl_stage<Async>(&staged[i * NETWORK_THREADS + threadIdx.x],
+                            &sources[i].array[sources[i].index]);
+        } else {
+            staged[i * NETWORK_THREADS + threadIdx.x] = values[i];
+        }
     }
 }
 
@@ -180,37 +192,36 @@ __device__ __forceinline__ float box_value(float value, uint32_t filter) {
                                                                      : 1 / (1 + expf(-value));
 }
 
-/* One quad of filters for each of a thread's rows. The shortcuts are all loaded before any store.
- */
+/* One quad of filters for each of a thread's rows. Every shortcut is loaded before any store. */
 __device__ __forceinline__ void finish(const network_convolve_args &args, const place &at,
-                                       uint32_t column, const float4 *sums) {
+                                       uint32_t column, float4 *sums) {
     const uint64_t start = at.first_image * args.out.side * args.out.side * args.out.quads + column;
-    const uint32_t first_row = at.tile_row + at.down;
+    const uint32_t first_row = at.tile_row + at.down, filter = column * NETWORK_QUAD;
     const float4 bias = reinterpret_cast<const float4 *>(
         args.weights)[network_depth(args.in, args.window) * NETWORK_QUAD * args.out.quads + column];
-    float4 shortcuts[ROWS] = {};
-    if (args.shortcut) {
-        FL_UNROLL
-        for (uint32_t i = 0; i < ROWS; i++) {
-            const uint64_t row = min(first_row + i * DOWN, at.rows - 1);
-            shortcuts[i] =
-                reinterpret_cast<const float4 *>(args.shortcut)[start + row * args.out.quads];
-        }
+    const auto *shortcut = reinterpret_cast<const float4 *>(args.shortcut);
+    float4 shortcuts[ROWS];
+    FL_UNROLL
+    for (uint32_t i = 0; i < ROWS; i++) {
+        const uint64_t row = min(first_row + i * DOWN, at.rows - 1);
+        shortcuts[i] = shortcut ? shortcut[start + row * args.out.quads] : float4{};
     }
     FL_UNROLL
     for (uint32_t i = 0; i < ROWS; i++) {
-        const uint32_t row = first_row + i * DOWN, filter = column * NETWORK_QUAD;
-        float4 v = add(sums[i], bias);
-        if (args.makes_boxes) {
-            v = {box_value(v.x, filter), box_value(v.y, filter + 1), box_value(v.z, filter + 2),
-                 box_value(v.w, filter + 3)};
-        } else {
-            const float4 s = shortcuts[i];
-            v = {activate(args, v.x, s.x), activate(args, v.y, s.y), activate(args, v.z, s.z),
-                 activate(args, v.w, s.w)};
-        }
+        const float4 v = add(sums[i], bias), s = shortcuts[i];
+        sums[i] = {activate(args, v.x, s.x), activate(args, v.y, s.y), activate(args, v.z, s.z),
+                   activate(args, v.w, s.w)};
+    }
+    FL_UNROLL
+    for (uint32_t i = 0; i < ROWS && args.makes_boxes; i++) {
+        sums[i] = {box_value(sums[i].x, filter), box_value(sums[i].y, filter + 1),
+                   box_value(sums[i].z, filter + 2), box_value(sums[i].w, filter + 3)};
+    }
+    FL_UNROLL
+    for (uint32_t i = 0; i < ROWS; i++) {
+        const uint64_t row = first_row + i * DOWN;
         if (row < at.rows) {
-            reinterpret_cast<float4 *>(args.output)[start + uint64_t{row} * args.out.quads] = v;
+            reinterpret_cast<float4 *>(args.output)[start + row * args.out.quads] = sums[i];
         }
     }
 }
@@ -236,9 +247,10 @@ __device__ __forceinline__ void convolve(fl_work work, const network_convolve_ar
         min(args.part_steps, (network_depth(args.in, args.window) + STEP - 1) / STEP - first_step);
     auto tiles = fl_start_pipeline<Async>(work, steps, [&](uint64_t done, uint32_t stage) {
         const uint32_t step = first_step + static_cast<uint32_t>(done);
-        float4 *staged = &fl_shared<float4>()[size_t{stage} * STAGE_QUADS];
-        stage_pixels<Async>(args, input, patches, step, staged);
-        stage_weights<Async, Columns>(args, at, step, staged + PIXEL_QUADS);
+        source sources[GATHERED + Columns];
+        find_pixels(args, input, patches, step, sources);
+        find_weights<Columns>(args, at, step, sources + GATHERED);
+        stage_all<Async>(&fl_shared<float4>()[size_t{stage} * STAGE_QUADS], sources);
     });
 
     const uint32_t column = at.tile_column + at.across;

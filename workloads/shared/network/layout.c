@@ -7,7 +7,7 @@ enum {
     QUAD_BYTES = NETWORK_QUAD * sizeof(float),
     GROUP_PIXELS = 8192, /* enough that a group's last, partly empty tile hardly matters */
     LEAST_PART_STEPS = 4,
-    LEAST_WAVES = 2, /* with fewer blocks on a multiprocessor, their waits are not hidden */
+    LEAST_WAVES = 3, /* the resident blocks, which hide each other's waits */
     MOST_WAVES = 8,  /* with more, uneven shares cost less than cutting the sums would */
     BLOCK_STEPS = 4, /* roughly what a block costs beyond its own steps */
 };

@@ -48,7 +48,7 @@ __device__ __forceinline__ void network_pool(fl_work work, const network_pool_ar
                 const uint32_t from =
                     (nearest(args, y, down) * args.in.side + nearest(args, x, across)) *
                     args.in.quads;
-                if (down < size) {
+                if (!Async || down < size) { /* a branch would part the ordinary loads */
                     fl_stage<Async>(own_slot(stage, i), &input[from]);
                 }
                 across = across + 1 == size ? 0 : across + 1;
