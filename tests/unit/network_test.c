@@ -82,6 +82,7 @@ typedef struct {
 static void compute(example *e, uint32_t side) {
     for (size_t i = 0; i < COUNT_OF(e->in); i++) {
         e->in[i][0] = (float)(i + 1);
+        e->out[i][0] = 0;
     }
     e->from.reference = (float *)e->in;
     e->to.reference = (float *)e->out;
@@ -94,8 +95,8 @@ static void compute(example *e, uint32_t side) {
     network_compute_reference(&e->layer, 1);
 }
 
-static void assert_first_channel(const example *e, const double *wanted) {
-    for (uint64_t i = 0; i < network_pixels(&e->layer); i++) {
+static void assert_first_channel(const example *e, const double wanted[9]) {
+    for (uint64_t i = 0; i < COUNT_OF(e->out); i++) {
         assert_near(e->out[i][0], wanted[i], 1e-6);
     }
 }
@@ -110,25 +111,25 @@ static void the_reference_convolves_as_by_hand(void **unused) {
     fl_buffer buffer = {.input = (uint8_t *)weights};
     example e = {.layer = {.kind = NETWORK_CONVOLVE, .window = {3, 2, 1}, .weights = &buffer}};
     compute(&e, 2);
-    assert_first_channel(&e, (const double[]){-6, -4, 12, 8});
+    assert_first_channel(&e, (const double[9]){-6, -4, 12, 8});
 
     e.layer.other = &e.input; /* whose first four pixels serve as a shortcut */
     e.layer.activation = NETWORK_RELU;
     compute(&e, 2);
-    assert_first_channel(&e, (const double[]){0, 0, 15, 12});
+    assert_first_channel(&e, (const double[9]){0, 0, 15, 12});
     e.layer.activation = NETWORK_LEAKY;
     compute(&e, 2);
-    assert_first_channel(&e, (const double[]){0.4, 1.6, 15, 12});
+    assert_first_channel(&e, (const double[9]){0.4, 1.6, 15, 12});
 }
 
 static void the_reference_pools_as_by_hand(void **unused) {
     (void)unused;
     example e = {.layer = {.kind = NETWORK_MAXIMUM, .window = {2, 1, 0}}};
     compute(&e, 3);
-    assert_first_channel(&e, (const double[]){5, 6, 6, 8, 9, 9, 8, 9, 9});
+    assert_first_channel(&e, (const double[9]){5, 6, 6, 8, 9, 9, 8, 9, 9});
     e.layer = (network_layer){.kind = NETWORK_AVERAGE, .window = {3, 1, 0}};
     compute(&e, 1);
-    assert_first_channel(&e, (const double[]){5});
+    assert_first_channel(&e, (const double[9]){5});
 }
 
 int main(void) {

@@ -140,7 +140,7 @@ __device__ __forceinline__ void accumulate(const float4 *pixels, const float4 *w
         }
         FL_UNROLL
         for (uint32_t k = 0; k < NETWORK_QUAD * Columns; k++) {
-            const float4 weight = weights[(quad * NETWORK_QUAD * Columns + k) * ACROSS];
+            const float4 weight = weights[size_t{quad * NETWORK_QUAD * Columns + k} * ACROSS];
             FL_UNROLL
             for (uint32_t row = 0; row < ROWS; row++) {
                 const float terms[] = {values[row].x, values[row].y, values[row].z, values[row].w};
