@@ -1,0 +1,20 @@
+/* Points from a CSV file: one a row, every column a coordinate. */
+#ifndef FAULTLINE_POINT_TABLE_H
+#define FAULTLINE_POINT_TABLE_H
+
+#include "common/base.h"
+
+enum { POINT_MOST_DIMENSIONS = 1 << 20 };
+
+typedef struct {
+    uint64_t count;
+    uint32_t dimensions;
+    double *values; /* row by row; the caller's to free */
+} point_table;
+
+/* The first row names the columns, unless it holds only numbers. A value that is missing, not a
+ * number or too large to square is refused with its line and column, and so is a file without
+ * points. */
+point_table read_point_table(const char *path);
+
+#endif
