@@ -118,7 +118,7 @@ static void choose_centres(const fl_job *job, const fl_state *s, double *centres
     uint64_t pitch = s->points.pitch;
     bool first = fl_chose(job, "init", "first");
     fl_random random = fl_random_start(fl_seed(job), 0);
-    for (uint64_t i = 0, chosen = 0; chosen < s->k; i++) {
+    for (uint64_t i = 0, chosen = 0; chosen < s->k && i < s->points.count; i++) {
         if (first || fl_random_bits(&random) % (s->points.count - i) < s->k - chosen) {
             memcpy(&centres[chosen++ * pitch], &rows[i * pitch], pitch * sizeof *rows);
         }

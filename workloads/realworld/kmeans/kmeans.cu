@@ -154,4 +154,4 @@ __device__ __forceinline__ void kmeans(fl_work work, const kmeans_args &args) {
     }
 }
 
-FL_KERNEL(kmeans, KMEANS_MOST_THREADS, 2);
+FL_KERNEL(kmeans, KMEANS_MOST_THREADS, 3);

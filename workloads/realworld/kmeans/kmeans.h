@@ -4,7 +4,7 @@
 
 #include "workloads/shared/cloud/tiling.h"
 
-enum { KMEANS_MOST_THREADS = 256, KMEANS_WARP_ROWS = CLOUD_TILE + CLOUD_GROUP };
+enum { KMEANS_MOST_THREADS = 128, KMEANS_WARP_ROWS = CLOUD_TILE + CLOUD_GROUP };
 
 typedef struct {
     const double *points, *centres;

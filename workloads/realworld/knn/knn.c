@@ -14,7 +14,7 @@
 #include <string.h>
 
 /* Each batch warms up its own lists, so short ones waste work. Long ones make coarse slices. */
-enum { ENOUGH_BLOCKS = 1320, SHORT_BATCH = 1024, LONG_BATCH = 8192, MOST_BATCHES = 65535 };
+enum { ENOUGH_BLOCKS = 1056, SHORT_BATCH = 1024, LONG_BATCH = 8192, MOST_BATCHES = 65535 };
 
 struct fl_state {
     cloud points;

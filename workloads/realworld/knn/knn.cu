@@ -48,24 +48,35 @@ __device__ __forceinline__ void offer(knn_neighbour *list, uint32_t k, knn_neigh
     }
 }
 
-/* Offers a tile's points to the lists of the queries from `first_query` on. Points come in order,
- * so one that ties with a list's last entry loses. */
+/* Bit member * CLOUD_OWN + own is set if any lane's distance there is below its list's last. Points
+ * come in order, so one that ties with that entry loses. */
+__device__ __forceinline__ uint32_t promising(const knn_neighbour *lists, uint32_t k,
+                                              const double (&squared)[CLOUD_OWN][CLOUD_GROUP]) {
+    uint32_t slots = 0;
+    FL_UNROLL
+    for (uint32_t slot = 0; slot < CLOUD_OWN * CLOUD_GROUP; slot++) {
+        const uint32_t member = slot / CLOUD_OWN;
+        const double bar = lists[member * k + k - 1].squared;
+        slots |= __any_sync(~0U, squared[slot % CLOUD_OWN][member] < bar) ? 1U << slot : 0;
+    }
+    return slots;
+}
+
+/* Offers a tile's points to the lists of the queries from `first_query` on. */
 __device__ __forceinline__ void offer_tile(const knn_search_args &args, knn_neighbour *lists,
                                            uint64_t first_query, uint64_t tile, uint64_t end,
                                            const double (&squared)[CLOUD_OWN][CLOUD_GROUP]) {
-    FL_UNROLL
-    for (uint32_t member = 0; member < CLOUD_GROUP; member++) {
-        const uint32_t offset = member * args.k;
-        const double bar = lists[offset + args.k - 1].squared;
+    for (uint32_t slots = promising(lists, args.k, squared); slots; slots &= slots - 1) {
+        const auto slot = static_cast<uint32_t>(__ffs(static_cast<int>(slots)) - 1);
+        const uint32_t member = slot / CLOUD_OWN;
+        const uint32_t row = slot % CLOUD_OWN * FL_WARP + threadIdx.x % FL_WARP;
+        knn_neighbour mine = {0, tile + row};
         FL_UNROLL
-        for (uint64_t own = 0; own < CLOUD_OWN; own++) {
-            if (__any_sync(~0U, squared[own][member] < bar)) {
-                const uint64_t point = tile + own * FL_WARP + threadIdx.x % FL_WARP;
-                const bool counts = point < end && point != first_query + member;
-                offer(&lists[offset], args.k,
-                      counts ? knn_neighbour{squared[own][member], point} : nobody());
-            }
+        for (uint32_t i = 0; i < CLOUD_OWN * CLOUD_GROUP; i++) { /* registers cannot be indexed */
+            mine.squared = i == slot ? squared[i % CLOUD_OWN][i / CLOUD_OWN] : mine.squared;
         }
+        const bool counts = mine.point < end && mine.point != first_query + member;
+        offer(&lists[size_t{member} * args.k], args.k, counts ? mine : nobody());
     }
 }
 
@@ -124,7 +135,7 @@ __device__ __forceinline__ void knn_search(fl_work work, const knn_search_args &
     }
 }
 
-FL_KERNEL(knn_search, KNN_THREADS, 5);
+FL_KERNEL(knn_search, KNN_THREADS, 4);
 
 /* One warp for a query. It takes every batch's nearest first, which leaves little to insert. */
 template <bool Async>
