@@ -130,8 +130,8 @@ static item_taker gpu_taker(const fl_run *run, const launch_request *launch) {
     const fl_shape *shape = &launch->shape;
     uint64_t most = slice_items(launch, run->job->chunk_bytes);
     return (item_taker){.from_front = true,
-                        .least = lesser(items_to_fill_device(shape),
-                                        shape->items / LEAST_GPU_CHUNKS),
+                        .least =
+                            lesser(items_to_fill_device(shape), shape->items / LEAST_GPU_CHUNKS),
                         .most = most,
                         .multiple = shape->block_items,
                         .fraction = CHUNKS_IN_FLIGHT};

@@ -54,7 +54,8 @@ void trace_name_memory(const char *buffer, const void *start, uint64_t bytes) {
     PUSH(ranges, (named_range){buffer, (uintptr_t)start, bytes});
 }
 
-static inline __attribute__((always_inline)) void add_mark(const char *buffer, event_kind expected, uint64_t offset) {
+static inline __attribute__((always_inline)) void add_mark(const char *buffer, event_kind expected,
+                                                           uint64_t offset) {
     if (enabled) {
         stack_id stack = spoken_for ? spoken_for : stack_capture(1);
         PUSH(marks, (mark){clock_ns(), buffer, stack, expected, offset});

@@ -42,6 +42,9 @@ static figure part_at(const event_list *events, uint64_t moment) {
     if (kernel || transfer) {
         return !kernel ? TRANSFER_ONLY_MS : !transfer ? KERNEL_ONLY_MS : OVERLAP_MS;
     }
+    if (open[EVENT_CPU_WORK]) {
+        return HOST_MS;
+    }
     if (open[EVENT_PHASE]) {
         return ALLOCATION_MS;
     }

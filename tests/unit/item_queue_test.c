@@ -5,9 +5,10 @@
 
 #include <math.h>
 
-enum { THREADS = 15, ITEMS = 100000007, BLOCK = 4096 };
+enum { THREADS = 15, ITEMS = 100000007, BLOCK = 4096, LEAST = 1024 };
 
-/* The time until all have finished, over the time that a perfect division would take. */
+/* The time until all have finished, less the slowest thread's smallest chunk, over the time that a
+ * perfect division would take. */
 static double imbalance(double gpu_speed, fl_random *random) {
     item_queue queue;
     item_queue_fill(&queue, (interval){0, ITEMS});
@@ -16,7 +17,7 @@ static double imbalance(double gpu_speed, fl_random *random) {
     double clocks[1 + THREADS] = {0};
     double combined = gpu_speed;
     for (size_t i = 1; i <= THREADS; i++) {
-        takers[i] = (item_taker){false, 1024, ITEMS, 256, 2, 0};
+        takers[i] = (item_taker){false, LEAST, ITEMS, 256, 2, 0};
         combined += speeds[i] = 0.5 + fl_random_unit(random);
     }
     interval left = {0, ITEMS};
@@ -36,14 +37,14 @@ static double imbalance(double gpu_speed, fl_random *random) {
     }
     assert_int_equal(left.first, left.end);
     assert_int_equal(interval_length(item_queue_take(&queue, &takers[1])), 0);
-    return finish / (ITEMS / combined);
+    return (finish - LEAST / 0.5) / (ITEMS / combined);
 }
 
 static void every_item_is_taken_once_and_the_takers_finish_together(void **state) {
     (void)state;
     fl_random random = fl_random_start(1, 0);
     for (int doubling = 0; doubling < 14; doubling++) {
-        assert_true(imbalance(1 << doubling, &random) < 1.08);
+        assert_true(imbalance(1 << doubling, &random) < 1.05);
     }
 }
 

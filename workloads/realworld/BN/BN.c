@@ -198,6 +198,10 @@ static void steps(fl_run *run, fl_state *s) {
 
 static void check(fl_job *job, fl_state *s) {
     bn_verify(job, &s->verifier, &s->chain);
+    const bn_key *last = bn_chain_keys(&s->chain, s->chain.orders - 1);
+    fl_expect_identical(job, "best", fl_output(s->best),
+                        last + s->problem.data.nodes - s->nodes_a_launch, s->nodes_a_launch,
+                        sizeof(bn_key));
 }
 
 static void report_graph(fl_job *job, const fl_state *s, uint32_t place, bn_graph *graph) {

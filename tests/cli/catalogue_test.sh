@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# Every workload in every variant. `make test-gpu` runs this on a GPU too.
+
+# all_agree GROUP PART PARTS: that part of the workloads in workloads/GROUP.
+all_agree() {
+    local folders=("$ROOT/workloads/$1"/*) names=() i
+    for ((i = $2 - 1; i < ${#folders[@]}; i += $3)); do
+        names+=("${folders[i]##*/}")
+    done
+    agree "${names[@]}" --size tiny --variant all --set chunk=16384
+    same "$(column out/answers.csv workload | sort -u | wc -l)" ${#names[@]}
+    local each=8
+    [[ ${TEST_DEVICE:-} ]] || each=18
+    holds "$(column out/summary.csv status status=ok | wc -l) >= $each * ${#names[@]}"
+    same "$(column out/summary.csv kernel_bytes status=ok | grep -c '^$')" 0
+}
+
+test_the_micro_workloads() {
+    all_agree micro 1 1
+}
+
+test_half_of_the_real_workloads() {
+    all_agree realworld 1 2
+}
+
+test_the_other_half() {
+    all_agree realworld 2 2
+}
