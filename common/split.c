@@ -97,7 +97,7 @@ static item_taker cpu_taker(const cpu_form *form, const fl_shape *shape, bool dy
     uint64_t least = dynamic ? (uint64_t)(LEAST_CPU_COST / fmax(cost, 1))
                              : items / (crew_size() + 1) / FIXED_CHUNKS_A_THREAD;
     return (item_taker){
-        .least = least, .most = dynamic ? items : least, .multiple = form->multiple, .fraction = 2};
+        .least = least, .most = dynamic ? items : least, .multiple = form->multiple, .fraction = 4};
 }
 
 static void start_on_gpu(fl_run *run, launch_request *launch, interval items) {

@@ -53,6 +53,12 @@ static CUpti_ActivityMemoryKind kind_of(const allocation *memory) {
                             : CUPTI_ACTIVITY_MEMORY_KIND_DEVICE;
 }
 
+static CUpti_ActivityMemoryKind kind_at(const uint8_t *address) {
+    const allocation *memory = allocation_at((uintptr_t)address, HOST);
+    memory = memory ? memory : allocation_at((uintptr_t)address, DEVICE);
+    return memory ? kind_of(memory) : CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE;
+}
+
 void record_call(const api_call *call, cudaError_t result) {
     CUpti_ActivityAPI record = {.kind = CUPTI_ACTIVITY_KIND_RUNTIME,
                                 .cbid = call->id,
@@ -101,6 +107,8 @@ void record_fill(const operation *fill, uint64_t start) {
 void record_copy(const operation *copy, uint64_t start) {
     copy_record record = {.kind = CUPTI_ACTIVITY_KIND_MEMCPY,
                           .copyKind = (uint8_t)copy->copy_kind,
+                          .srcKind = (uint8_t)kind_at(copy->source),
+                          .dstKind = (uint8_t)kind_at(copy->target),
                           .bytes = copy->range.bytes,
                           .start = start,
                           .end = end_after(start),

@@ -108,7 +108,8 @@ static void write_arguments(writer *w, const trace_event *event) {
         ARGUMENT("\"to\":\"%s\"", event->way == TO_DEVICE ? "device" : "host");
     }
     if (event->cause) {
-        ARGUMENT("\"cause\":%s", quoted(w, event->cause));
+        ARGUMENT("\"%s\":%s", event->kind == EVENT_COPY ? "host_memory" : "cause",
+                 quoted(w, event->cause));
     }
     if (event->kind == EVENT_KERNEL) {
         ARGUMENT("\"grid\":[%" PRIu32 ",%" PRIu32 ",%" PRIu32 "]", event->grid[0], event->grid[1],

@@ -31,7 +31,8 @@ typedef struct {
     direction way;       /* copies and migrations */
     uint64_t start, end; /* equal for an instant */
     const char *name;
-    const char *cause;  /* a migration's or mapping's cause, a fault's access; or NULL */
+    const char
+        *cause; /* a migration's or mapping's cause, a fault's access, a copy's host memory */
     const char *buffer; /* or NULL */
     uint64_t address;   /* 0 if the record has none */
     uint64_t offset;    /* of the address within the buffer */

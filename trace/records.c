@@ -3,12 +3,14 @@
 
 #include <string.h>
 
-#define NAME_OF(names, index) ((index) < COUNT_OF(names) ? (names)[index] : (names)[0])
+#define NAME_OF(names, index) ((size_t)(index) < COUNT_OF(names) ? (names)[index] : (names)[0])
 
 static const char *const migration_causes[] = {"unknown",     "prefetch", "fault",
                                                "speculation", "eviction", "access counters"};
 static const char *const map_causes[] = {"unknown", "coherence",     "thrashing",
                                          "policy",  "out of memory", "eviction"};
+static const char *const memory_kinds[] = {"unknown", "pageable", "pinned",
+                                           "device",  "array",    "managed"};
 static const char *const accesses[] = {"unknown", "read", "write", "atomic", "prefetch"};
 
 /* "cudaMalloc", from CUPTI's "cudaMalloc_v3020". */
@@ -52,14 +54,18 @@ static trace_event from_copy(const CUpti_ActivityMemcpy5 *copy) {
     direction way = copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD   ? TO_DEVICE
                     : copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH ? TO_HOST
                                                                         : ELSEWHERE;
-    return (trace_event){.kind = EVENT_COPY,
-                         .way = way,
-                         .name = names[way],
-                         .start = copy->start,
-                         .end = copy->end,
-                         .amount = copy->bytes,
-                         .stream = copy->streamId,
-                         .correlation = copy->correlationId};
+    return (trace_event){
+        .kind = EVENT_COPY,
+        .way = way,
+        .name = names[way],
+        .cause = way == ELSEWHERE
+                     ? NULL
+                     : NAME_OF(memory_kinds, way == TO_DEVICE ? copy->srcKind : copy->dstKind),
+        .start = copy->start,
+        .end = copy->end,
+        .amount = copy->bytes,
+        .stream = copy->streamId,
+        .correlation = copy->correlationId};
 }
 
 static trace_event from_memset(const CUpti_ActivityMemset4 *fill) {

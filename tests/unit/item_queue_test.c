@@ -17,7 +17,7 @@ static double imbalance(double gpu_speed, fl_random *random) {
     double clocks[1 + THREADS] = {0};
     double combined = gpu_speed;
     for (size_t i = 1; i <= THREADS; i++) {
-        takers[i] = (item_taker){false, LEAST, ITEMS, 256, 2, 0};
+        takers[i] = (item_taker){false, LEAST, ITEMS, 256, 4, 0};
         combined += speeds[i] = 0.5 + fl_random_unit(random);
     }
     interval left = {0, ITEMS};
