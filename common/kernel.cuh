@@ -15,6 +15,13 @@
 #define FL_UNROLL _Pragma("unroll") /* before a loop that indexes an array of registers */
 #endif
 
+#ifdef __CUDACC__
+#define FL_PRAGMA(text) _Pragma(#text)
+#define FL_UNROLL_BY(times) FL_PRAGMA(unroll times)
+#else
+#define FL_UNROLL_BY(times)
+#endif
+
 /* FL_KERNEL(name, threads, blocks) also keeps the registers few enough for that many blocks to be
  * resident on one multiprocessor. */
 #define FL_KERNEL(name, ...)                                                                       \

@@ -66,6 +66,9 @@ void run_launch(fl_run *run, const launch_request *launch, interval items) {
     work.stages = run->async && stages > 0 ? stages : 1;
     configuration wanted = {run->async ? kernel->async : kernel->plain,
                             work.stages * shape.stage_bytes, run->job->carveout};
+    if (wanted.carveout == NO_CARVEOUT && shape.carveout > 0) {
+        wanted.carveout = shape.carveout;
+    }
     configure(kernel, wanted);
     void *parameters[] = {&work, launch->arguments};
     trace_mark(NULL, EVENT_KERNEL);

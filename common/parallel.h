@@ -17,10 +17,13 @@ void fl_parallel_runs(uint64_t count, uint64_t grain,
  * fmaf() as one instruction, and the widest that the processor has is used. */
 #if !defined(__x86_64__)
 #define FL_VECTORISED
-#elif __GNUC__ >= 12
-#define FL_VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#else
+#elif defined(__clang__)
 #define FL_VECTORISED __attribute__((target_clones("avx512f", "fma", "default")))
+#elif __GNUC__ >= 12
+#define FL_VECTORISED                                                                              \
+    __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define FL_VECTORISED __attribute__((flatten, target_clones("avx512f", "fma", "default")))
 #endif
 
 #endif

@@ -13,9 +13,9 @@
 #include <string.h>
 
 enum {
-    CHUNKS_IN_FLIGHT = 3,     /* one going up, one in the kernel and one coming down */
-    LEAST_GPU_CHUNKS = 16,    /* so that a small launch is shared too */
-    LEAST_CPU_COST = 1 << 18, /* bytes and operations: some tens of microseconds */
+    CHUNKS_IN_FLIGHT = 3,       /* one going up, one in the kernel and one coming down */
+    LEAST_GPU_CHUNKS = 16,      /* so that a small launch is shared too */
+    LEAST_CPU_CHUNK_NS = 20000, /* or threads would spend their time at the queue's lock */
     FIXED_CHUNKS_A_THREAD = 4,
 };
 
@@ -80,7 +80,11 @@ static void work_on_cpu(void *context) {
     item_taker taker = cpu->taker;
     for (interval chunk = item_queue_take(&cpu->queue, &taker); interval_length(chunk) > 0;
          chunk = item_queue_take(&cpu->queue, &taker)) {
+        uint64_t start = clock_ns();
         cpu->form->run((fl_work){chunk.first, chunk.end, 1}, cpu->arguments);
+        if (clock_ns() - start < LEAST_CPU_CHUNK_NS) {
+            taker.least = greater(taker.least, 2 * interval_length(chunk));
+        }
     }
     uint64_t now = clock_ns();
     uint64_t latest = cpu->finished_at;
@@ -91,11 +95,8 @@ static void work_on_cpu(void *context) {
 
 /* A fixed share is cut evenly. Beside a GPU that takes from the same queue, a thread starts small.
  */
-static item_taker cpu_taker(const cpu_form *form, const fl_shape *shape, bool dynamic,
-                            uint64_t items) {
-    double cost = (shape->bytes + shape->flops + shape->fp64_flops) / (double)shape->items;
-    uint64_t least = dynamic ? (uint64_t)(LEAST_CPU_COST / fmax(cost, 1))
-                             : items / (crew_size() + 1) / FIXED_CHUNKS_A_THREAD;
+static item_taker cpu_taker(const cpu_form *form, bool dynamic, uint64_t items) {
+    uint64_t least = dynamic ? form->multiple : items / (crew_size() + 1) / FIXED_CHUNKS_A_THREAD;
     return (item_taker){
         .least = least, .most = dynamic ? items : least, .multiple = form->multiple, .fraction = 4};
 }
@@ -165,7 +166,7 @@ void run_split(fl_run *run, launch_request *launch) {
     bool dynamic = run->job->split.dynamic;
     uint64_t boundary = dynamic ? 0 : (uint64_t)round(run->job->split.gpu_share * (double)all);
     cpu_side cpu = {.form = form_for(run->job, launch), .arguments = host_arguments(launch)};
-    cpu.taker = cpu_taker(cpu.form, &launch->shape, dynamic, all - boundary);
+    cpu.taker = cpu_taker(cpu.form, dynamic, all - boundary);
     item_queue_fill(&cpu.queue, (interval){boundary, all});
     if (boundary < all) {
         claim_for_cpu(run, launch, boundary);

@@ -146,6 +146,7 @@ typedef struct {
      * multiple of it. The harness works out that dimension of the grid, if it is left at 0. */
     uint64_t block_items;
     uint32_t item_axis;
+    uint8_t carveout; /* percent of L1 preferred as shared memory; 0 leaves it to the driver */
 } fl_shape;
 
 /* FL_LAUNCH(run, NAME, shape, .x = fl_reads(...), ...) launches kernel NAME with a NAME_args. */

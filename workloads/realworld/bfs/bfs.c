@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { THREADS = 128, THREADS_IN_ALL = 1 << 20, VERTICES_A_TASK = 256, BATCH = 1024, SOURCE = 0 };
+enum { THREADS = 256, THREADS_IN_ALL = 1 << 20, VERTICES_A_TASK = 256, BATCH = 1024, SOURCE = 0 };
 enum { WORD_BITS = 32, SIZE_BITS = 64 };
 
 /* The host's own search. The frontier is queue[head] onwards. */
@@ -132,7 +132,8 @@ static frontier expand(fl_run *run, const fl_state *s, frontier now, fl_buffer *
     fl_shape shape = {.items = now.edges,
                       .grid = {fl_divide_up(tiles, tiles_a_warp * warps)},
                       .block = {s->threads},
-                      .stages = 2,
+                      .stages = 1, /* L1 is worth more to the bitmap */
+                      .carveout = 25,
                       .stage_bytes = warps * BFS_TILE * sizeof(uint32_t),
                       .bytes = sizeof(uint32_t) * (double)now.edges +
                                (sizeof(uint64_t) + sizeof(uint32_t)) * (double)now.members};

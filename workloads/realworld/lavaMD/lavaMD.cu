@@ -15,12 +15,40 @@ __device__ __forceinline__ span around(uint32_t place, uint32_t side) {
     return {first, min(place + 2, side) - first};
 }
 
+/* exp(-s / 2) for s from 0 to 12, as far apart as two particles can be. The library's exp() guards
+ * against overflow with a branch, which keeps the pairs from being interleaved. Adding a large
+ * constant rounds to the nearest power of two, and leaves it in the low bits; what remains is at
+ * most ln 2, where a Taylor series of degree 12 is good to a rounding. */
+__device__ __forceinline__ double gaussian(double s) {
+    constexpr double ROUNDER = 0x1.8p52;
+    constexpr double TWO_LN_2 = 1.3862943611198906;
+    constexpr int DEGREE = 12, EXPONENT_SHIFT = 52;
+    const double rounded = fma(s, -1 / TWO_LN_2, ROUNDER);
+    const double rest = fma(rounded - ROUNDER, TWO_LN_2, s);
+    double coefficients[DEGREE + 1] = {1};
+    FL_UNROLL
+    for (int i = 1; i <= DEGREE; i++) {
+        coefficients[i] = coefficients[i - 1] / (-2 * i);
+    }
+    double sum = coefficients[DEGREE];
+    FL_UNROLL
+    for (int i = DEGREE - 1; i >= 0; i--) {
+        sum = fma(sum, rest, coefficients[i]);
+    }
+    uint64_t bits[2];
+    memcpy(&bits[0], &sum, sizeof sum);
+    memcpy(&bits[1], &rounded, sizeof rounded);
+    bits[0] += bits[1] << EXPONENT_SHIFT;
+    memcpy(&sum, &bits[0], sizeof sum);
+    return sum;
+}
+
 __device__ __forceinline__ void add_pair(const lavaMD_particle &own, const lavaMD_particle &other,
                                          lavaMD_effect &sum) {
     const double x = own.x - other.x;
     const double y = own.y - other.y;
     const double z = own.z - other.z;
-    const double potential = other.charge * exp(-0.5 * fma(x, x, fma(y, y, z * z)));
+    const double potential = other.charge * gaussian(fma(x, x, fma(y, y, z * z)));
     sum = {sum.energy + potential, fma(potential, x, sum.x), fma(potential, y, sum.y),
            fma(potential, z, sum.z)};
 }

@@ -8,8 +8,8 @@
 #include <string.h>
 
 int64_t nw_score(const nw_problem *problem, const int32_t *scores, uint64_t i, uint64_t j) {
-    return i == 0 || j == 0 ? -problem->gap * (int64_t)(i + j)
-                            : scores[nw_index(problem->b.tiles, i, j)];
+    int64_t kept = i == 0 || j == 0 ? 0 : scores[nw_index(problem->b.tiles, i, j)];
+    return kept - problem->gap * (int64_t)(i + j);
 }
 
 /* Among equal alignments it prefers, from the end, a pair, then a gap in b. */
@@ -54,6 +54,9 @@ static void unpack_row(const table_check *c, uint64_t i, uint64_t left, int32_t 
     for (uint64_t k = 1; k <= NW_TILE; k += NW_PATCH) {
         memcpy(&row[k], &c->scores[nw_index(c->problem->b.tiles, i, left + k)],
                NW_PATCH * sizeof *row);
+    }
+    for (uint64_t k = 1; k <= NW_TILE; k++) {
+        row[k] = (int32_t)(row[k] - c->problem->gap * (int64_t)(i + left + k));
     }
 }
 

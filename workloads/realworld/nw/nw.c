@@ -22,7 +22,7 @@ static const double SUBSTITUTED = 0.3, INSERTED = 0.02, DELETED = 0.02;
 struct fl_state {
     nw_problem problem;
     nw_alignment alignment;
-    uint64_t border_length;
+
     int64_t checksum;
     fl_buffer *a, *profile, *border, *scores;
 };
@@ -60,17 +60,16 @@ static void plan(fl_job *job, fl_state *s) {
     p->gap = (int32_t)fl_count(job, "gap");
     /* No path through the padded table is longer than this, with a tile to spare. */
     double path = (double)(p->a.tiles + p->b.tiles + 1) * NW_TILE;
-    if (path * fmax(p->gap, NW_BEST_SUBSTITUTION) > INT32_MAX) {
+    if (path * (p->gap + NW_BEST_SUBSTITUTION) > INT32_MAX) {
         refuse("nw: with %" PRIu64 " and %" PRIu64
                " residues and gap=%d, scores could overflow 32 bits",
                p->a.length, p->b.length, p->gap);
     }
 
-    s->border_length = (p->a.tiles > p->b.tiles ? p->a.tiles : p->b.tiles) * NW_TILE + 1;
     s->a = fl_declare(job, "a", FL_IN, p->a.tiles * NW_TILE, sizeof(uint8_t));
     s->profile =
         fl_declare(job, "profile", FL_IN, p->b.tiles * NW_TILE * NW_RESIDUES, sizeof(int32_t));
-    s->border = fl_declare(job, "border", FL_IN, s->border_length, sizeof(int32_t));
+    s->border = fl_declare(job, "border", FL_IN, NW_PATCH, sizeof(int32_t));
     s->scores =
         fl_declare(job, "scores", FL_OUT, p->a.tiles * p->b.tiles * NW_TILE_CELLS, sizeof(int32_t));
     s->alignment.a = fl_allocate(job, p->a.length + p->b.length + 1, 1);
@@ -103,13 +102,9 @@ static void prepare(fl_job *job, fl_state *s) {
     for (uint64_t tile = 0; tile < p->b.tiles; tile++) {
         for (size_t residue = 0; residue < NW_RESIDUES; residue++) {
             for (uint64_t j = tile * NW_TILE; j < (tile + 1) * NW_TILE; j++) {
-                *profile++ = NW_BLOSUM62[residue][p->b.residues[j]];
+                *profile++ = NW_BLOSUM62[residue][p->b.residues[j]] + 2 * p->gap;
             }
         }
-    }
-    int32_t *border = fl_input(s->border);
-    for (uint64_t k = 0; k < s->border_length; k++) {
-        border[k] = -p->gap * (int32_t)k;
     }
 }
 
@@ -139,8 +134,7 @@ static void launch_wave(fl_run *run, const fl_state *s, uint64_t wave) {
               .border = fl_reads(run, s->border, FL_FULL),
               .scores = wave == 0 ? fl_writes(run, s->scores, FL_CHUNK(NW_TILE_CELLS))
                                   : fl_updates(run, s->scores, FL_FULL),
-              .tiles_across = p->b.tiles, .first_row = first, .first_column = wave - first,
-              .gap = p->gap);
+              .tiles_across = p->b.tiles, .first_row = first, .first_column = wave - first);
 }
 
 static void steps(fl_run *run, fl_state *s) {

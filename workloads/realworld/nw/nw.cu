@@ -10,8 +10,7 @@ template <bool Async>
 __device__ __forceinline__ void stage_tile(nw_stage &to, const nw_wave_args &args, uint64_t top,
                                            uint64_t left) {
     auto score_at = [&](uint64_t i, uint64_t j) -> const int32_t * {
-        return i == 0 || j == 0 ? &args.border[i + j]
-                                : &args.scores[nw_index(args.tiles_across, i, j)];
+        return i == 0 || j == 0 ? args.border : &args.scores[nw_index(args.tiles_across, i, j)];
     };
     /* The branches that choose addresses come first, so that the loads can go out together. */
     const uint32_t first = threadIdx.x * NW_PATCH;
@@ -57,13 +56,12 @@ __device__ __forceinline__ patch_inputs inputs_of(const nw_stage &staged, uint32
     return inputs;
 }
 
-__device__ __forceinline__ int4 row_below(int4 above, int corner, int left, int4 substitutions,
-                                          int gap) {
+__device__ __forceinline__ int4 row_below(int4 above, int corner, int left, int4 substitutions) {
     int4 row;
-    row.x = max(left - gap, max(above.x - gap, corner + substitutions.x));
-    row.y = max(row.x - gap, max(above.y - gap, above.x + substitutions.y));
-    row.z = max(row.y - gap, max(above.z - gap, above.y + substitutions.z));
-    row.w = max(row.z - gap, max(above.w - gap, above.z + substitutions.w));
+    row.x = max(left, max(above.x, corner + substitutions.x));
+    row.y = max(row.x, max(above.y, above.x + substitutions.y));
+    row.z = max(row.y, max(above.z, above.y + substitutions.z));
+    row.w = max(row.z, max(above.w, above.z + substitutions.w));
     return row;
 }
 
@@ -86,6 +84,8 @@ __device__ void nw_wave(fl_work work, const nw_wave_args &args) {
     int corner = staged.corners[lane];
     int edge[NW_PATCH] = {};
     patch_inputs coming = inputs_of(staged, 0 - lane);
+
+    FL_UNROLL_BY(3) /* so that patches change places without being copied */
     for (uint32_t step = 0; step < 2 * NW_LANES - 1; step++) {
         const uint32_t patch = step - lane;
         const bool working = patch < NW_LANES;
@@ -99,7 +99,7 @@ __device__ void nw_wave(fl_work work, const nw_wave_args &args) {
         for (uint32_t i = 0; i < NW_PATCH; i++) {
             const int handed = __shfl_up_sync(~0U, edge[i], 1);
             const int left = lane == 0 ? tile_edge[i] : handed;
-            row = row_below(row, diagonal, left, now.substitutions[i], args.gap);
+            row = row_below(row, diagonal, left, now.substitutions[i]);
             diagonal = left;
             edge[i] = row.w;
             if (working) {

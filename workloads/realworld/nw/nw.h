@@ -12,7 +12,10 @@ enum {
     NW_TILE_CELLS = NW_TILE * NW_TILE,
 };
 
-/* Where the score of a's first i residues against b's first j is kept, for i and j from 1. Tiles
+/* The table holds each score plus gap * (i + j). A gap then costs nothing, a pair gains two gaps,
+ * and the border is zero, which takes a third of the arithmetic out of the recurrence.
+ *
+ * Where the score of a's first i residues against b's first j is kept, for i and j from 1. Tiles
  * follow one another row by row. Within one, the patches that a warp fills at the same step lie
  * side by side, so that its stores are contiguous. */
 FL_INLINE uint64_t nw_index(uint64_t tiles_across, uint64_t i, uint64_t j) {
@@ -37,10 +40,10 @@ typedef struct {
 typedef struct {
     const uint8_t *a;
     const int32_t *profile; /* for each tile's stretch of b, every residue's scores against it */
-    const int32_t *border;  /* the score of k residues against none */
+    const int32_t *border;  /* NW_PATCH zeros */
     int32_t *scores;
     uint64_t tiles_across, first_row, first_column;
-    int32_t gap;
+
 } nw_wave_args;
 
 FL_DECLARE_KERNEL(nw_wave);

@@ -114,6 +114,7 @@ static void steps(fl_run *run, fl_state *s) {
                          .block_items = warps,
                          .block = {s->threads},
                          .stages = 2,
+                         .carveout = 50, /* the rest of L1 serves the gathers */
                          .stage_bytes = warps * SPMV_TILE * ENTRY_BYTES,
                          .bytes = least_bytes(&s->matrix),
                          .fp64_flops = 2.0 * (double)s->matrix.entries};
