@@ -18,7 +18,8 @@ test-programs: all $(UNIT_TESTS) $(KERNEL_PTX) \
 
 test-gpu: all
 	@TEST_DEVICE='$(or $(DEVICE),0)' tests/run.sh $(BUILD) tests/cli/behaviour_test.sh \
-	    tests/cli/policies_test.sh tests/cli/real_data_test.sh
+	    $(patsubst %,tests/cli/%_test.sh,policies catalogue real_data points sparse stencils \
+	    wavefronts decode networks)
 
 lint:
 	@C_FLAGS='$(C_FLAGS)' EMULATED_FLAGS='$(EMULATED_FLAGS)' scripts/lint.sh
