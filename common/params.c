@@ -107,7 +107,7 @@ static void apply_common(fl_job *job, const fl_param *param, param_value value) 
         job->chunk_bytes = value.count;
     } else if (param == &common_params[OVERSUBSCRIBE]) {
         job->oversubscription = value.real;
-    } else if (param == &common_params[SPLIT]) {
+    } else if (param == &common_params[SPLIT] && value.text) {
         job->split.asked = true;
         job->split.dynamic = strcmp(value.text, "dynamic") == 0;
         job->split.gpu_share = strcmp(value.text, "gpu") == 0 ? 1 : value.real;
