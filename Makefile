@@ -59,7 +59,8 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter %.c,$1))
 gpu_kernels = $(patsubst %.cu,$(BUILD)/obj/%.gpu.o,$(filter %.cu,$1))
 emulated_kernels = $(patsubst %.cu,$(BUILD)/obj/%.emulated.o,$(filter %.cu,$1))
 
-WORKLOAD_FOLDERS := $(patsubst %/,%,$(wildcard workloads/*/*/))
+include gen/workloads.mk
+WORKLOAD_FOLDERS := $(patsubst %/,%,$(wildcard workloads/*/*/)) $(EXTRA_WORKLOAD_FOLDERS)
 WORKLOAD_NAMES := $(notdir $(filter-out workloads/shared/%,$(WORKLOAD_FOLDERS)))
 WORKLOAD_SOURCES := $(wildcard $(WORKLOAD_FOLDERS:=/*.c) $(WORKLOAD_FOLDERS:=/*.cu))
 BASICS := $(addprefix common/,base.c ceilings.c csv.c figures.c files.c json.c statistics.c variant.c)
@@ -129,6 +130,9 @@ $(BUILD)/commit.c: FORCE
 	$(call remember,const char faultline_commit[] = "$(or $(shell \
 	    test -e .git && git describe --always --dirty --abbrev=12 2>/dev/null),unknown)";)
 
+# Each part adds its own programs to `all`, and to `test-programs`.
+include trace/trace.mk gen/gen.mk synth/synth.mk
+-include examples/examples.mk
 -include tests/tests.mk
 -include benchmarks/benchmarks.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -7,4 +7,9 @@ exit_status command_run(const options *given);
 exit_status command_list(const options *given);
 exit_status command_calibrate(const options *given);
 
+exit_status command_trace(const options *given);
+exit_status command_gen(const options *given);
+exit_status command_synth(const options *given);
+exit_status command_predict(const options *given);
+
 #endif

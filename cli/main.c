@@ -38,6 +38,15 @@ static const struct {
     {"calibrate", " [options]",
      "Measure this machine's ceilings, against which later runs are judged.", COMMAND_CALIBRATE,
      command_calibrate},
+    {"trace", " [options] -- PROGRAM [ARGS...]",
+     "Trace any CUDA program, and list what to fix in it.", COMMAND_TRACE, command_trace},
+    {"gen", " FILE.c --out DIR", "Turn annotated C loops into a workload.", COMMAND_GEN,
+     command_gen},
+    {"synth", " --count N --out DIR [options]",
+     "Make, run and verify random programs, and write a dataset.", COMMAND_SYNTH, command_synth},
+    {"predict", " WORKLOAD... [options]",
+     "Estimate each policy's time without running it, and recommend one.", COMMAND_PREDICT,
+     command_predict},
 };
 
 static void print_usage(FILE *out) {

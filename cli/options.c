@@ -17,11 +17,15 @@ typedef struct {
 static const option table[] = {
     {"variant", "A,B|all", COMMAND_RUN, ADDS_TEXT, AT(variants),
      .help = "variants to run (default: the classic five)"},
-    {"size", "SIZE[,SIZE]", COMMAND_RUN, ADDS_TEXT, AT(sizes),
+    {"variant", "A,B|all", COMMAND_SYNTH, ADDS_TEXT, AT(variants),
+     .help = "variants to run (default: the classic five)"},
+    {"variant", "A,B|all", COMMAND_PREDICT, ADDS_TEXT, AT(variants),
+     .help = "variants whose policies to estimate (default: all)"},
+    {"size", "SIZE[,SIZE]", COMMAND_RUN | COMMAND_PREDICT, ADDS_TEXT, AT(sizes),
      .help = "tiny, small, medium, large, super or mega (default: large; emulated, tiny)"},
-    {"set", "KEY=VALUE[,VALUE]", COMMAND_RUN, ADDS_TEXT, AT(settings),
+    {"set", "KEY=VALUE[,VALUE]", COMMAND_RUN | COMMAND_PREDICT, ADDS_TEXT, AT(settings),
      .help = "a workload's parameter; lists run every combination"},
-    {"input", "FILE", COMMAND_RUN, ADDS_TEXT, AT(inputs),
+    {"input", "FILE", COMMAND_RUN | COMMAND_PREDICT, ADDS_TEXT, AT(inputs),
      .help = "real data, in place of generated data"},
     {"split", "SHARE[,SHARE]", COMMAND_RUN, SETS_PARAM, AT(settings),
      .help = "share kernels with the CPU: cpu, gpu, dynamic, or the GPU's share from 0 to 1"},
@@ -39,11 +43,19 @@ static const option table[] = {
      "untimed repetitions after the poisoned one (default: 1; emulated, 0)", 0, 100000},
     {"warm", NULL, COMMAND_RUN, IS_FLAG, AT(warm),
      .help = "reuse the buffers, and leave unchanged inputs where they are"},
-    {"seed", "N", COMMAND_RUN, TAKES_COUNT, AT(seed),
+    {"count", "N", COMMAND_SYNTH, TAKES_COUNT, AT(count), "programs to make", 1, 1000000},
+    {"reps", "N", COMMAND_SYNTH, TAKES_COUNT, AT(reps),
+     "timed repetitions of each (default: 5; emulated, 1)", 1, 100000},
+    {"seed", "N", COMMAND_RUN | COMMAND_SYNTH, TAKES_COUNT, AT(seed),
      "for generated data, searches and run order (default: 1)", 0, INT64_MAX},
-    {"device", "auto|emulated|INDEX", COMMAND_RUN | COMMAND_CALIBRATE, TAKES_TEXT, AT(device),
-     .help = "default: auto, which is GPU 0 or, with no GPU, the emulated device"},
-    {"out", "DIR", COMMAND_RUN, TAKES_TEXT, AT(out),
+    {"device", "auto|emulated|INDEX",
+     COMMAND_RUN | COMMAND_CALIBRATE | COMMAND_TRACE | COMMAND_SYNTH | COMMAND_PREDICT, TAKES_TEXT,
+     AT(device), .help = "default: auto, which is GPU 0 or, with no GPU, the emulated device"},
+    {"out", "DIR", COMMAND_GEN, TAKES_TEXT, AT(out),
+     .help = "where to write the workload, for make WORKLOADS=DIR"},
+    {"out", "DIR", COMMAND_SYNTH, TAKES_TEXT, AT(out),
+     .help = "a new or empty folder for the programs and dataset.csv"},
+    {"out", "DIR", COMMAND_RUN | COMMAND_TRACE, TAKES_TEXT, AT(out),
      .help = "a new or empty folder for the results (default: results/TIME)"},
     {"out", "DIR", COMMAND_REPORT, TAKES_TEXT, AT(out),
      .help = "where to write the report (default: the run's own folder)"},
@@ -53,8 +65,8 @@ static const option table[] = {
      .help = "finish the run in --out, or else in results/latest"},
     {"timeout", "SECONDS", COMMAND_RUN, TAKES_SECONDS, AT(timeout),
      .help = "for one repetition, or for making one input (default: 900)"},
-    {"calibration", "FILE", COMMAND_RUN, TAKES_TEXT, AT(calibration),
-     .help = "the ceilings to judge rows by (default: results/calibration.json)"},
+    {"calibration", "FILE", COMMAND_RUN | COMMAND_PREDICT | COMMAND_SYNTH, TAKES_TEXT,
+     AT(calibration), .help = "the ceilings to judge rows by (default: results/calibration.json)"},
     {"no-trace", NULL, COMMAND_RUN, IS_FLAG, AT(no_trace),
      .help = "time without CUPTI: no counts and no timelines"},
     {"figure", "COLUMN", COMMAND_COMPARE, TAKES_TEXT, AT(figure),
@@ -138,6 +150,7 @@ options options_parse(command which, char *const *words) {
                       .reps = NOT_GIVEN,
                       .warm_ups = NOT_GIVEN,
                       .processes = NOT_GIVEN,
+                      .count = NOT_GIVEN,
                       .seed = 1,
                       .timeout = 900};
     memset(on_command_line, 0, sizeof on_command_line);
@@ -145,6 +158,10 @@ options options_parse(command which, char *const *words) {
         PUSH(parsed.words, *word);
     }
     for (char *const *word = words + 2; *word; word++) {
+        if (which == COMMAND_TRACE && (**word != '-' || strcmp(*word, "--") == 0)) {
+            parsed.program = word + (**word == '-');
+            break;
+        }
         if (**word != '-' || !(*word)[1]) {
             PUSH(parsed.names, *word);
             continue;

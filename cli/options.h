@@ -9,19 +9,24 @@ typedef enum {
     COMMAND_LIST = 2,
     COMMAND_REPORT = 4,
     COMMAND_COMPARE = 8,
-    COMMAND_CALIBRATE = 16
+    COMMAND_CALIBRATE = 16,
+    COMMAND_TRACE = 32,
+    COMMAND_GEN = 64,
+    COMMAND_SYNTH = 128,
+    COMMAND_PREDICT = 256,
 } command;
 
 #define NOT_GIVEN UINT64_MAX
 
 /* Lists hold the values as typed, commas and all. */
 typedef struct {
-    string_list words; /* as typed, for run.json */
-    string_list names; /* what is not an option: workloads, or folders */
+    string_list words;    /* as typed, for run.json */
+    string_list names;    /* what is not an option: workloads, or folders */
+    char *const *program; /* the words after "--", up to a NULL; or NULL */
     string_list variants, sizes, settings, inputs;
     const char *device, *out, *config, *calibration, *figure;
-    uint64_t reps, warm_ups, processes, seed; /* all but the seed may be NOT_GIVEN */
-    double timeout, budget;                   /* seconds; a budget of 0 was not given */
+    uint64_t reps, warm_ups, processes, count, seed; /* all but the seed may be NOT_GIVEN */
+    double timeout, budget;                          /* seconds; a budget of 0 was not given */
     bool no_trace, warm, resume, help;
 
     /* "file:line" for what came from a config file, or NULL. */

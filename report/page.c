@@ -2,6 +2,7 @@
 
 #include "common/json.h"
 #include "report/html.h"
+#include "report/predictions.h"
 #include "report/words.h"
 
 #include <math.h>
@@ -216,6 +217,7 @@ static void write_case(FILE *out, const page *p, size_t index) {
         }
     }
     fputs("</ul>\n", out);
+    predictions_write_html(out, p->run, which);
     write_gallery(out, &p->by_case[index]);
     write_details(out, which);
 }

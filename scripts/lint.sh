@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-folders=(benchmarks cli common emulator report tests trace workloads)
+folders=(benchmarks cli common emulator examples gen report synth tests trace workloads)
 read -ra c_flags <<<"${C_FLAGS:?}"
 read -ra emulated_flags <<<"${EMULATED_FLAGS:?}"
 

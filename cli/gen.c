@@ -1,0 +1,6 @@
+#include "cli/commands.h"
+
+exit_status command_gen(const options *given) {
+    (void)given;
+    fail("gen is not built");
+}

@@ -1,0 +1,6 @@
+#include "cli/commands.h"
+
+exit_status command_trace(const options *given) {
+    (void)given;
+    fail("trace is not built");
+}

@@ -1,0 +1,8 @@
+#ifndef FAULTLINE_PREDICTIONS_H
+#define FAULTLINE_PREDICTIONS_H
+
+#include "report/results.h"
+
+void predictions_write_html(FILE *out, const results *run, const result_case *which);
+
+#endif
