@@ -16,6 +16,32 @@
 #define DEFAULT_FOLDER "results"
 #define FILE_NAME "calibration.json"
 
+/* A worker each, since tracing is settled before the first CUDA call. */
+static json_t *measure_costs(const options *given, const target *device) {
+    json_t *costs = json_object();
+    for (int traced = 1; traced >= 0; traced--) {
+        request words = {0};
+        request_add(&words, "costs");
+        request_add(&words, "device=%" PRIu64, device->index);
+        request_add(&words, "traced=%d", traced);
+        json_t *reply = worker_ask(device->program, &words, given->timeout);
+        json_object_update(costs, json_object_get(reply, "costs"));
+        json_decref(reply);
+    }
+    return costs;
+}
+
+static void print_profiled(json_t *costs) {
+    char *names = NULL;
+    const char *name = NULL;
+    json_t *curves = NULL;
+    json_object_foreach(json_object_get(costs, "traced"), name, curves) {
+        append(&names, ", ", name);
+    }
+    printf("Profiled for predictions: %s\n", names ? names : "no policy");
+    free(names);
+}
+
 exit_status command_calibrate(const options *given) {
     if (given->names.count > 0) {
         refuse("calibrate takes no arguments, and was given '%s'", given->names.at[0]);
@@ -36,6 +62,11 @@ exit_status command_calibrate(const options *given) {
     }
     if (device.emulated) {
         printf("%s\n", EMULATED_WARNING);
+    } else {
+        fflush(stdout);
+        json_t *costs = measure_costs(given, &device);
+        print_profiled(costs);
+        json_object_set_new(ceilings, "costs", costs);
     }
     json_t *stored = machine_describe(given, &device);
     json_object_set(stored, "ceilings", ceilings);
@@ -45,18 +76,22 @@ exit_status command_calibrate(const options *given) {
     return EXIT_OK;
 }
 
+json_t *calibration_read(const char *path) {
+    json_t *stored = json_read_file(path);
+    if (!json_is_object(json_object_get(stored, "ceilings"))) {
+        refuse("%s holds no ceilings; 'faultline calibrate' makes such a file", path);
+    }
+    return stored;
+}
+
 json_t *calibration_for(const options *given, const json_t *here) {
     const char *path = given->calibration ? given->calibration : DEFAULT_FOLDER "/" FILE_NAME;
     if (!given->calibration && access(path, F_OK) != 0) {
         return NULL;
     }
-    json_t *stored = json_read_file(path);
-    json_t *ceilings = json_object_get(stored, "ceilings");
-    if (!json_is_object(ceilings)) {
-        refuse("%s holds no ceilings; 'faultline calibrate' makes such a file", path);
-    }
+    json_t *stored = calibration_read(path);
     if (machine_matches(stored, here)) {
-        return ceilings;
+        return json_object_get(stored, "ceilings");
     }
     if (given->calibration) {
         refuse("%s was measured on another GPU or processor; run 'faultline calibrate' here", path);

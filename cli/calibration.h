@@ -6,6 +6,9 @@
 
 #include <jansson.h>
 
+/* The whole file. Refuses one that holds no ceilings. */
+json_t *calibration_read(const char *path);
+
 /* The ceilings stored for the machine that `here` describes, or NULL. */
 json_t *calibration_for(const options *given, const json_t *here);
 

@@ -60,6 +60,31 @@ static void require_some_use(const json_t *workloads, const char *setting) {
            setting, known ? known : "none");
 }
 
+static void add_once(variant_list *chosen, const variant *wanted) {
+    for (size_t i = 0; i < chosen->count; i++) {
+        if (chosen->at[i] == wanted) {
+            return;
+        }
+    }
+    PUSH(*chosen, wanted);
+}
+
+variant_list variants_chosen(string_list names) {
+    string_list typed = split_commas(names, "--variant");
+    variant_list chosen = {0};
+    for (size_t i = 0; i < typed.count || i == 0; i++) {
+        bool all = typed.count > 0 && strcasecmp(typed.at[i], "all") == 0;
+        const variant *named = typed.count == 0 || all ? NULL : variant_named(typed.at[i]);
+        for (const variant *v = variants; v < variants + variant_count; v++) {
+            if (named ? v == named : all || v->classic) {
+                add_once(&chosen, v);
+            }
+        }
+    }
+    free((void *)typed.at);
+    return chosen;
+}
+
 json_t *workloads_chosen(const json_t *catalogue, const options *given) {
     json_t *chosen = json_array();
     blame(given->names_place);

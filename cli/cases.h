@@ -5,6 +5,7 @@
 #include "cli/options.h"
 #include "cli/process.h"
 #include "cli/target.h"
+#include "common/variant.h"
 
 typedef struct {
     const char *workload, *size;
@@ -15,6 +16,10 @@ typedef struct {
 } bench_case;
 
 typedef LIST(bench_case) case_list;
+typedef LIST(const variant *) variant_list;
+
+/* `names` are the values of --variant; with none, the classic five. */
+variant_list variants_chosen(string_list names);
 
 /* The catalogue's entries for the workloads named. Refuses an unknown workload or parameter. */
 json_t *workloads_chosen(const json_t *catalogue, const options *given);

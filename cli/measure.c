@@ -2,6 +2,7 @@
  * process happens to get. So the budget is spread over several short-lived workers. */
 #include "cli/measure.h"
 
+#include "cli/estimates.h"
 #include "cli/progress.h"
 #include "common/files.h"
 #include "common/json.h"
@@ -151,10 +152,15 @@ void measure_case(session *s, table_row *rows, size_t count) {
     free(folder);
     measurement m = {
         .s = s, .rows = rows, .found = allocate(count, sizeof(outcome)), .count = count};
+    /* The model is of repetitions that allocate afresh and move every input. */
+    json_t *estimates = json_object_get(s->tables.ceilings, "costs") && !s->given->warm
+                            ? estimates_for(rows[0].which, s->given, &s->device, s->tables.ceilings)
+                            : NULL;
     for (size_t i = 0; i < count; i++) {
         m.found[i] = (outcome){.which = rows[i].which,
                                .variant = rows[i].variant,
-                               .device = json_member_text(s->device.facts, "name")};
+                               .device = json_member_text(s->device.facts, "name"),
+                               .predicted = json_object_get(estimates, rows[i].variant->policy)};
     }
     double started = seconds_now();
     do {
@@ -170,6 +176,7 @@ void measure_case(session *s, table_row *rows, size_t count) {
         outcome_free(&m.found[i]);
     }
     free(m.found);
+    json_decref(estimates);
     progress_clear();
     tables_write(&s->tables);
 }

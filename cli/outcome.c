@@ -70,6 +70,7 @@ char *table_header(table which) {
         append(&header, ",",
                "processes,noisy,ceiling,ceiling_share,kernel_share,check,missing,trace");
         append_figure_names(&header, FIRST_TRAILING, FIGURE_COUNT);
+        append(&header, ",", "predicted_total_ms,predicted_work_ms");
     } else if (which == TABLE_SAMPLES) {
         append(&header, ",", "device,process,rep");
         append_figure_names(&header, TOTAL_MS, FIGURE_COUNT);
@@ -154,6 +155,9 @@ static void write_summary(FILE *out, const outcome *of, const json_t *ceilings) 
     write_text(out, *name ? path : "");
     free(path);
     write_figures(out, FIRST_TRAILING, FIGURE_COUNT, &summary);
+    const json_t *predicted = of->samples.count > 0 ? of->predicted : NULL;
+    write_number(out, 6, json_member_number(predicted, "total_ms"));
+    write_number(out, 6, json_member_number(predicted, "work_ms"));
     fputc('\n', out);
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     json_t *message; /* the first worker's "row", or the one that said it is not ok */
     sample_list samples;
     LIST(size_t) process_ends; /* how many samples there were after each worker */
+    const json_t *predicted;   /* the policy's entry from estimates_for(), or NULL */
 } outcome;
 
 /* Takes over `message`, a worker's "row". */

@@ -15,40 +15,13 @@
 #include <string.h>
 #include <unistd.h>
 
-typedef LIST(const variant *) variant_list;
-
-static void add_once(variant_list *chosen, const variant *wanted) {
-    for (size_t i = 0; i < chosen->count; i++) {
-        if (chosen->at[i] == wanted) {
-            return;
-        }
-    }
-    PUSH(*chosen, wanted);
-}
-
-static variant_list variants_chosen(const options *given) {
-    string_list typed = split_commas(given->variants, "--variant");
-    variant_list chosen = {0};
-    for (size_t i = 0; i < typed.count || i == 0; i++) {
-        bool all = typed.count > 0 && strcasecmp(typed.at[i], "all") == 0;
-        const variant *named = typed.count == 0 || all ? NULL : variant_named(typed.at[i]);
-        for (const variant *v = variants; v < variants + variant_count; v++) {
-            if (named ? v == named : all || v->classic) {
-                add_once(&chosen, v);
-            }
-        }
-    }
-    free((void *)typed.at);
-    return chosen;
-}
-
 /* Whatever can be refused without starting a driver comes first. */
 static case_list plan_rows(session *s) {
     const options *given = s->given;
     if (given->names.count == 0) {
         refuse("run needs a workload's name, or 'all'; 'faultline list' shows them");
     }
-    variant_list chosen = variants_chosen(given);
+    variant_list chosen = variants_chosen(given->variants);
     managed_switched_off();
     string_list sizes = split_commas(given->sizes, "--size");
     for (size_t i = 0; i < sizes.count; i++) {

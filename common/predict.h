@@ -7,8 +7,9 @@
 #include "common/variant.h"
 
 typedef struct {
-    double work_ms, total_ms; /* NaN where there is no estimate */
-    char note[256];           /* why there is none, or what the estimate leaves out; or empty */
+    double work_ms, total_ms;              /* NaN where there is no estimate */
+    double h2d_bytes, d2h_bytes, launches; /* that the estimate rests on */
+    char note[256]; /* why there is none, or what the estimate leaves out; or empty */
 } prediction;
 
 /* `job` has been planned, and may have been prepared or run; it is left as it was, and no CUDA call

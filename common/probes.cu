@@ -67,3 +67,12 @@ extern "C" __global__ void arithmetic_fp64(probe_arguments args) {
     multiply_add<double>(args);
 }
 PROBE(arithmetic_fp64);
+
+extern "C" __global__ void relay(fl_work work, probe_arguments args) {
+    uint64_t element = work.first + my_element();
+    if (element < work.end) {
+        float4 b = args.b[element];
+        args.a[element] = make_float4(b.y, b.z, b.w, b.x);
+    }
+}
+PROBE(relay);

@@ -21,6 +21,9 @@ FL_DECLARE_KERNEL(scramble); /* a = values that no memory system can compress */
 FL_DECLARE_KERNEL(triad);    /* a = b + 3 c */
 FL_DECLARE_KERNEL(fill);     /* the first `count` of a = pattern */
 
+/* a = b, rotated. It takes an fl_work first, as a workload's kernels do. */
+FL_DECLARE_KERNEL(relay);
+
 /* rounds * PROBE_UNROLL * PROBE_CHAINS multiply-adds */
 FL_DECLARE_KERNEL(arithmetic_fp32);
 FL_DECLARE_KERNEL(arithmetic_fp64);

@@ -66,10 +66,10 @@ static void write_inputs(fl_run *run) {
 }
 
 /* Every output is asked for before any is waited for. */
-static void fetch_outputs(fl_run *run) {
+void run_fetch_outputs(fl_run *run) {
     LIST(host_claim) outputs = {0};
     for (size_t i = 0; i < run->job->buffers.count; i++) {
-        if (run->job->buffers.at[i]->output) {
+        if (run->job->buffers.at[i]->role & FL_OUT) {
             PUSH(outputs, (host_claim){run->job->buffers.at[i], USE_READ, 0});
         }
     }
@@ -124,7 +124,7 @@ figures run_repetition(fl_run *run, repetition_kind kind, trace *traced) {
     write_inputs(run);
     uint64_t ready = run->settled_at = trace_phase("steps");
     job->workload->steps(run, job->state);
-    fetch_outputs(run);
+    run_fetch_outputs(run);
     trace_phase("read outputs");
     read_outputs(run);
     uint64_t read = trace_phase(PHASE_FREE);

@@ -12,6 +12,8 @@ typedef struct {
     double all_items, cpu_items, cpu_ns; /* under --split */
 } run_tally;
 
+typedef struct rehearsal rehearsal;
+
 struct fl_run {
     fl_job *job;
     const device_facts *device;
@@ -23,11 +25,13 @@ struct fl_run {
     uint64_t waits;                 /* that have ended */
     uint64_t settled_at;            /* when the work was last seen to have finished */
     run_tally tally;
-    placement *kept; /* under --warm, by buffer, once they are allocated */
+    placement *kept;      /* under --warm, by buffer, once they are allocated */
+    rehearsal *rehearsal; /* if set, it gets the tasks, and the device does not */
 };
 
 /* steps.c. Starts the launches held back, and the transfers that the claims need. Does not wait. */
 void run_hand_to_host(fl_run *run, const host_claim *claims, size_t count);
+void run_forget_held_back(fl_run *run);
 
 /* dispatch.c */
 schedule_rules run_rules(const fl_run *run);
@@ -52,6 +56,9 @@ typedef enum {
 
 /* repetition.c. Allocates, writes the inputs, runs the steps, reads the outputs and frees. */
 figures run_repetition(fl_run *run, repetition_kind kind, trace *traced);
+
+/* Its part after the steps: brings every output to the host, and waits. */
+void run_fetch_outputs(fl_run *run);
 
 /* Frees what warm repetitions kept. */
 void run_release_kept(fl_run *run);

@@ -123,22 +123,22 @@ static void run_rounds(runner *r) {
     }
 }
 
-static void open_device(runner *r) {
+device_facts runner_open_device(int index, bool traced) {
     clock_calibrate();
     setenv("CUDA_MODULE_LOADING", "EAGER", 1);
-    if (r->request->traced) {
+    if (traced) {
         trace_enable();
     }
-    r->device = device_describe(r->request->device);
-    bool counters = managed_allowed(&r->device);
+    device_facts device = device_describe(index);
+    bool counters = managed_allowed(&device);
     if (counters) {
-        collector_enable_counters(r->device.index, false);
+        collector_enable_counters(index, false);
     }
-    device_use(&r->device);
+    device_use(&device);
     if (counters) {
-        collector_enable_counters(r->device.index, true);
+        collector_enable_counters(index, true);
     }
-    monitor_open(&r->device);
+    return device;
 }
 
 /* Takes all the device's memory but what the job is to be left, in pieces small enough to find. */
@@ -173,7 +173,8 @@ void runner_run(fl_job *job, const run_request *request) {
     runner r = {.job = job,
                 .request = request,
                 .random = fl_random_start(job->seed, ORDER_STREAM + request->process)};
-    open_device(&r);
+    r.device = runner_open_device(request->device, request->traced);
+    monitor_open(&r.device);
     require_oversubscription_allowed(job, &r.device);
     choose_rows(&r);
     if (r.rows.count == 0) {

@@ -2,6 +2,7 @@
 #ifndef FAULTLINE_RUNNER_H
 #define FAULTLINE_RUNNER_H
 
+#include "common/device.h"
 #include "common/job.h"
 
 typedef struct {
@@ -14,6 +15,9 @@ typedef struct {
     bool traced, warm;
     const char *folder;
 } run_request;
+
+/* Sets up the clock, tracing and the context, as runner_run() does for itself. */
+device_facts runner_open_device(int index, bool traced);
 
 void runner_run(fl_job *job, const run_request *request);
 

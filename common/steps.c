@@ -2,6 +2,8 @@
  * host's turns on to the scheduler. */
 #include "common/run.h"
 
+#include "common/rehearsal.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,6 +25,14 @@ static void note_use(const fl_run *run, fl_buffer *buffer, use purpose) {
     now->holds_input &= !(purpose & USE_WRITE);
 }
 
+void run_forget_held_back(fl_run *run) {
+    while (run->held_back.count > 0) {
+        launch_request *started = &run->held_back.at[--run->held_back.count];
+        free(started->uses.at);
+        free(started->arguments);
+    }
+}
+
 static void start_held_back(fl_run *run, const host_claim *claims, size_t claim_count) {
     schedule_window window = {run->held_back.at, run->held_back.count, claims, claim_count};
     if (job_uses_cpu(run->job)) {
@@ -32,12 +42,8 @@ static void start_held_back(fl_run *run, const host_claim *claims, size_t claim_
         }
         window.launch_count = 0;
     }
-    run_dispatch(run, window);
-    while (run->held_back.count > 0) {
-        launch_request *started = &run->held_back.at[--run->held_back.count];
-        free(started->uses.at);
-        free(started->arguments);
-    }
+    (run->rehearsal ? rehearsal_play : run_dispatch)(run, window);
+    run_forget_held_back(run);
 }
 
 void run_hand_to_host(fl_run *run, const host_claim *claims, size_t count) {
@@ -51,6 +57,9 @@ void run_hand_to_host(fl_run *run, const host_claim *claims, size_t count) {
 }
 
 static void *host_turn(fl_run *run, fl_buffer *buffer, use purpose) {
+    if (run->rehearsal) {
+        rehearsal_stop_at(run->rehearsal, buffer);
+    }
     run_hand_to_host(run, &(host_claim){buffer, purpose, 0}, 1);
     run_wait_for(run, buffer);
     buffer->now.host_has_it = true;

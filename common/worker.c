@@ -3,15 +3,20 @@
  *   list       the workloads that are linked in
  *   probe      the device, without creating a context
  *   calibrate  the device's ceilings
+ *   costs      what each policy's steps cost, with tracing or without
  *   plan       checks a job's parameters, files and size, without touching the device
+ *   predict    a job's times under each policy, likewise
  *   run        runs a job */
 #include "common/calibrate.h"
 #include "common/channel.h"
 #include "common/device.h"
 #include "common/json.h"
+#include "common/ladder.h"
 #include "common/policy.h"
+#include "common/predict.h"
 #include "common/runner.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,6 +59,25 @@ static void probe(int index) {
     channel_send("probe", json_pack("{so}", "device", device_json(&device)));
 }
 
+static void predict(fl_job *job, const char *ceilings_text, bool traced) {
+    json_t *ceilings = json_loads(ceilings_text, 0, NULL);
+    for (const variant *v = variants; v < variants + variant_count; v++) {
+        if (v->async) {
+            continue;
+        }
+        prediction found = predict_job(job, v, ceilings, traced);
+        json_t *message = isnan(found.work_ms)
+                              ? json_object()
+                              : json_pack("{sf sf sf sf sf}", "work_ms", found.work_ms, "total_ms",
+                                          found.total_ms, "h2d_bytes", found.h2d_bytes, "d2h_bytes",
+                                          found.d2h_bytes, "launches", found.launches);
+        json_object_set_new(message, "policy", json_string(v->policy));
+        json_object_set_new(message, "note", json_from_text(found.note));
+        channel_send("predict", message);
+    }
+    json_decref(ceilings);
+}
+
 int main(int argc, char **argv) {
     channel_open();
     const char *task = argc > 1 ? argv[1] : "";
@@ -70,6 +94,12 @@ int main(int argc, char **argv) {
         channel_send("calibrate", json_pack("{so}", "ceilings", ceilings));
         return EXIT_OK;
     }
+    if (strcmp(task, "costs") == 0) {
+        bool traced = count_called(argv, "traced") != 0;
+        device_facts device = runner_open_device((int)count_called(argv, "device"), traced);
+        channel_send("costs", json_pack("{so}", "costs", ladder_measure(&device, traced)));
+        return EXIT_OK;
+    }
     static fl_job *job; /* lives as long as the process */
     job = job_plan(workload_named(text_called(argv, "workload")), all_called(argv, "set"),
                    all_called(argv, "input"), count_called(argv, "seed"));
@@ -80,6 +110,10 @@ int main(int argc, char **argv) {
         char *params = params_describe(job);
         channel_send("plan", json_pack("{so}", "params", json_from_text(params)));
         free(params);
+        return EXIT_OK;
+    }
+    if (strcmp(task, "predict") == 0) {
+        predict(job, text_called(argv, "ceilings"), count_called(argv, "traced") != 0);
         return EXIT_OK;
     }
     run_request request = {.device = (int)count_called(argv, "device"),
