@@ -64,6 +64,7 @@ exit_status command_calibrate(const options *given) {
         printf("%s\n", EMULATED_WARNING);
     } else {
         fflush(stdout);
+        say("timing each policy's steps, for predictions");
         json_t *costs = measure_costs(given, &device);
         print_profiled(costs);
         json_object_set_new(ceilings, "costs", costs);

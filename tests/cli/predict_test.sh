@@ -1,0 +1,187 @@
+# shellcheck shell=bash
+# faultline predict, and predictions in runs. Times are checked against written profiles only.
+
+RUNGS="4096 16384 65536 262144 1048576 2097152 4194304 16777216 67108864 134217728 268435456"
+
+# curves KEY=MS...: a policy's costs, in ms a MiB or, for calls, in ms. The others are 0.
+curves() {
+    awk -v rungs="$RUNGS" -v given="$*" 'BEGIN {
+        for (i = split(given, pairs); i > 0; i--) { split(pairs[i], pair, "="); ms[pair[1]] = pair[2] }
+        count = split("host_memory device_memory write read upload_call upload download_call " \
+            "download in_place launch_call launch event_call wait_call first_call first_round", keys)
+        for (k = 1; k <= count; k++) {
+            printf "%s\"%s_ms\": [", (k > 1 ? ", " : "{"), keys[k]
+            for (i = 1; i <= split(rungs, bytes); i++)
+                printf "%s%.12g", (i > 1 ? ", " : ""), ms[keys[k]] * (k > 9 ? 1 : bytes[i] / 2 ^ 20)
+            printf "]"
+        }
+        print "}"
+    }'
+}
+
+# profile [KEY=MS...]: gpu.json, of a GPU whose kernels take next to no time.
+profile() {
+    local common=(write=1 read=1 "$@") pinned
+    pinned=$(curves "${common[@]}" host_memory=20 upload=1 download=1)
+    cat >gpu.json <<END
+{"device": {"name": "<Paper> GPU", "emulated": false, "memory_bytes": 1099511627776},
+ "ceilings": {"device_memory_gb_s": ${MEMORY:-1e12}, "fp32_gflop_s": ${FP32:-1e12}, "fp64_gflop_s": 1e12,
+  "pinned_both_gb_s": ${BOTH:-1e12},
+  "costs": {"bytes": [${RUNGS// /, }], "multiprocessors": 4, "traced": {
+   "standard": $(curves "${common[@]}" upload_call=4 upload=4 download_call=3 download=3),
+   "pinned": $pinned,
+   "pipelined": $pinned,
+   "zerocopy": $(curves "${common[@]}" host_memory=20 upload=2 download=2 in_place=3)}}}}
+END
+}
+
+predict() { exits "$1" "$FAULTLINE" predict --device emulated --calibration gpu.json "${@:2}"; }
+line() { grep "^  $1 " stdout; }
+work() { line "$1" | awk '{ print $2 }'; }
+total() { line "$1" | awk '{ print $3 }'; }
+
+# Two arrays of 16 MiB go up; one comes back and is read.
+SAXPY=(saxpy --set n=2^22)
+
+test_each_policys_time_follows_from_the_profile() {
+    profile
+    predict 0 "${SAXPY[@]}"
+    near "$(work standard)" "32 * 4 + 16 * 3 + 16" 1e-3
+    near "$(work pinned)" "32 + 16 + 16" 1e-3
+    near "$(work pipelined)" "32 + 2 + 16" 1e-3 # only the last slice's download, of 2 MiB, shows
+    near "$(work zerocopy)" "16 * 3 + 16 * 2 + 16" 1e-3
+    near "$(total standard)" "$(work standard) + 32" 1e-3
+    near "$(total pinned)" "$(work pinned) + 32 + 32 * 20" 1e-3
+    has stdout "Recommended: standard, by total_ms"
+    has stdout "once: pipelined, by work_ms"
+    lacks stdout "too close"
+    says "$(line uvm)" "no estimate: the calibration has no measured profile"
+    predict 0 "${SAXPY[@]}" --variant pinned_async,pipelined,pinned
+    same "$(grep -c '^  [a-z]' stdout)" 3
+    has stdout "pinned is too close"
+}
+
+test_kernels_calls_and_the_duplex_link_count() {
+    MEMORY=1.048576 BOTH=0.1048576 profile
+    predict 0 "${SAXPY[@]}" --set passes=3
+    near "$(work pinned)" "64 + 3 * 48" 1e-3
+    near "$(work pipelined)" "48 * 10 + 16" 1e-3
+    profile launch_call=2 launch=2 first_round=102
+    predict 0 saxpy --set n=1024 --set passes=50
+    near "$(work pinned)" "50 * 2 + 100" 1e-3
+    FP32=1 profile
+    predict 0 gemm --set n=128 # one block, for four multiprocessors
+    near "$(work pinned)" "4 * 2 * 128 ^ 3 / 1e6 + 5 / 16" 1e-3
+}
+
+test_a_product_fetches_mapped_tiles_again() {
+    profile
+    predict 0 gemm --set n=1024 --variant zerocopy
+    near "$(work zerocopy)" "(2 * 8 * 4) * 2 + 4 * 3 + 4" 1e-3
+    says "$(line zerocopy)" rough
+}
+
+test_nothing_is_run_or_allocated() {
+    profile
+    (
+        ulimit -v $((400 << 10))
+        FAULTLINE_EMULATOR=memory=2^20 predict 0 saxpy --set n=2^26 # of 512 MiB
+    )
+    near "$(work pinned)" 1024 1e-3
+    same "$(ls)" $'gpu.json\nstderr\nstdout'
+}
+
+test_steps_that_need_data_get_a_reason() {
+    profile
+    predict 1 bfs
+    says "$(line standard)" "no estimate: the host works on 'next_size'"
+    lacks stdout Recommended
+    predict 0 all
+    lacks stdout "could not be rehearsed"
+    predict 1 saxpy --set split=0.5
+    has stdout "does not measure the CPU's share"
+}
+
+test_steps_that_break_without_prepare_get_a_reason() {
+    profile
+    export FAULTLINE_CONFIGS=$ROOT/configs
+    FAULTLINE=$BUILD/tests/faultline
+    predict 0 planted --set bug=prepare_crashes
+    predict 1 planted --set bug=pageable
+    says "$(line pinned)" "no estimate: its steps could not be rehearsed without prepare(): fl_input"
+}
+
+test_unusable_calibrations() {
+    exits 1 "$FAULTLINE" predict saxpy --device emulated
+    says "$(line pinned)" "no estimate: there is no calibration of a GPU"
+    predict 2 saxpy
+    has stderr gpu.json
+    profile
+    cp gpu.json good.json
+    spoilt() {
+        sed "$2" good.json >gpu.json
+        predict "$1" saxpy
+        cat stderr >>stdout
+        has stdout "$3"
+        lacks stdout Recommended
+    }
+    spoilt 1 's/"emulated": false/"emulated": true/' "Nothing is predicted"
+    spoilt 1 's/"costs"/"other"/' "holds ceilings only"
+    spoilt 1 's/"read_ms": \[/&-/' malformed
+    spoilt 1 's/"read_ms"/"other"/' malformed
+    spoilt 1 's/"fp32_gflop_s": 1e12/"fp32_gflop_s": 0/' malformed
+    spoilt 2 's/"device"/"other"/' "does not say what device"
+    exits 2 "$FAULTLINE" predict
+    predict 2 sexpy
+    predict 2 saxpy --variant uvn
+}
+
+test_managed_policies_need_a_profile_and_permission() {
+    export FAULTLINE_EMULATOR=pose_as_gpu=1
+    exits 0 "$FAULTLINE" calibrate --device emulated
+    exits 0 "$FAULTLINE" predict saxpy --size tiny --device emulated
+    holds "$(work uvm) > 0 && $(total uvm_pipelined) > $(work uvm_pipelined)"
+    says "$(line system)" "no measured profile"
+    MANAGED=0 exits 0 "$FAULTLINE" predict saxpy --size tiny --device emulated
+    says "$(line uvm)" "no estimate: managed memory is switched off"
+    MANAGED=0 exits 0 "$FAULTLINE" calibrate --device emulated
+    lacks results/calibration.json uvm
+    FAULTLINE_EMULATOR='' exits 0 "$FAULTLINE" calibrate --device emulated
+    lacks results/calibration.json costs
+}
+
+test_a_rehearsal_moves_and_launches_what_a_run_does() {
+    export FAULTLINE_EMULATOR=pose_as_gpu=1 MANAGED=0
+    exits 0 "$FAULTLINE" calibrate --device emulated
+    local workload policy options
+    for workload in saxpy 3mm hotspot spmv; do
+        options=("$workload" --size tiny --set chunk=65536 --variant "standard,pipelined")
+        run 0 "${options[@]}" --reps 1 --warmup 0
+        exits 0 "$FAULTLINE" predict --device emulated "${options[@]}"
+        for policy in standard pipelined; do
+            near "$(work $policy)" "$(cell $policy predicted_work_ms)" 0.01
+            same "$(line $policy | awk '{ print $8 }')" "$(cell $policy kernels)"
+            near "$(line $policy | awk '{ print $4 * ($5 == "MiB" ? 2 ^ 20 : 2 ^ 10) }')" \
+                "$(cell $policy h2d_bytes)" 0.05
+        done
+    done
+}
+
+test_runs_store_and_show_predictions() {
+    export FAULTLINE_EMULATOR=pose_as_gpu=1 MANAGED=0
+    local options=(saxpy --size tiny --reps 1 --variant "standard,async,uvm")
+    run 0 "${options[@]}"
+    same "$(cell standard predicted_work_ms)" ""
+    lacks out/index.html "Predicted against"
+    exits 0 "$FAULTLINE" calibrate --device emulated
+    run 0 "${options[@]}" bfs
+    same "$(column out/summary.csv predicted_work_ms workload=bfs | xargs)" ""
+    same "$(grep -c "Predicted against measured" out/index.html)" 1
+    run 0 "${options[@]}" --no-trace
+    holds "$(cell standard predicted_total_ms) > $(cell standard predicted_work_ms)"
+    same "$(cell async predicted_work_ms),$(cell uvm predicted_work_ms)" "$(cell standard predicted_work_ms),"
+    has out/index.html "$(awk "BEGIN { printf \"<td>%+.0f%%</td>\", \
+        100 * ($(cell standard predicted_work_ms) / $(cell standard work_ms) - 1) }")"
+    run 0 "${options[@]}" --warm
+    same "$(cell standard predicted_work_ms)" ""
+}
