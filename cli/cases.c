@@ -223,8 +223,20 @@ static _Noreturn void refuse_case(const char *refusal, const options *given) {
     refuse("%s", refusal);
 }
 
+static bool is_named(const json_t *workload, const options *given) {
+    string_list names = split_commas(given->names, "the list of workloads");
+    bool named = false;
+    for (size_t i = 0; i < names.count; i++) {
+        named |= strcasecmp(names.at[i], json_member_text(workload, "name")) == 0;
+    }
+    free((void *)names.at);
+    return named;
+}
+
+/* Under `all`, a file or a value that suits one workload may not suit another, whose refusal is
+ * then added to `left_out`. */
 static void plan_workload(case_list *cases, const json_t *workload, string_list sizes,
-                          const options *given, const target *device) {
+                          const options *given, const target *device, string_list *left_out) {
     axis_list axes = axes_for(workload, given->settings);
     uint64_t combinations = 1;
     for (size_t i = 0; i < axes.count; i++) {
@@ -245,6 +257,11 @@ static void plan_workload(case_list *cases, const json_t *workload, string_list 
         char *refusal = NULL;
         json_t *plan =
             worker_try(device->program, &words, fmax(given->timeout, LEAST_PLAN_SECONDS), &refusal);
+        if (!plan && !is_named(workload, given) && axes.count + next.inputs.count > 0) {
+            PUSH(*left_out, format("%s, %s: %s", next.workload, next.size, refusal));
+            free(refusal);
+            continue;
+        }
         if (!plan) {
             refuse_case(refusal, given);
         }
@@ -265,15 +282,44 @@ static void plan_workload(case_list *cases, const json_t *workload, string_list 
     free(axes.at);
 }
 
+/* Whether some case took the parameter that `setting` names. */
+static bool is_taken(const case_list *cases, const char *setting) {
+    size_t length = strcspn(setting, "=") + 1;
+    bool taken = false;
+    for (const bench_case *c = cases->at; c < cases->at + cases->count; c++) {
+        for (const char *at = c->params; *at; at += strcspn(at, ";"), at += *at == ';') {
+            taken |= strncasecmp(at, setting, length) == 0;
+        }
+    }
+    return taken;
+}
+
+static void explain_left_out(const case_list *cases, string_list left_out, const options *given) {
+    bool all_taken = given->inputs.count == 0 || is_taken(cases, "input=");
+    for (size_t i = 0; i < given->settings.count; i++) {
+        all_taken &= is_taken(cases, given->settings.at[i]);
+    }
+    if (left_out.count > 0 && !all_taken) {
+        refuse_case(left_out.at[0], given);
+    }
+    for (size_t i = 0; i < left_out.count; i++) {
+        say("leaving out %s", left_out.at[i]);
+        free((void *)left_out.at[i]);
+    }
+    free((void *)left_out.at);
+}
+
 case_list cases_plan(const json_t *workloads, const options *given, const target *device) {
     string_list sizes = split_commas(given->sizes, "--size");
     if (sizes.count == 0) {
         PUSH(sizes, device->emulated ? "tiny" : "large");
     }
     case_list cases = {0};
+    string_list left_out = {0};
     for (size_t i = 0; i < json_array_size(workloads); i++) {
-        plan_workload(&cases, json_array_get(workloads, i), sizes, given, device);
+        plan_workload(&cases, json_array_get(workloads, i), sizes, given, device, &left_out);
     }
+    explain_left_out(&cases, left_out, given);
     free((void *)sizes.at);
     return cases;
 }

@@ -77,6 +77,7 @@ static worker start_worker(const measurement *m) {
     request_add(&words, "device=%" PRIu64, s->device.index);
     request_add(&words, "process=%" PRIu64, m->process);
     request_add(&words, "warm_ups=%" PRIu64, how->warm_ups);
+    request_add(&words, "long_runs_warm_up=%d", s->given->warm_ups == NOT_GIVEN && !s->given->warm);
     request_add(&words, "least_reps=%" PRIu64, how->reps ? how->reps : least);
     request_add(&words, "most_reps=%" PRIu64,
                 how->reps        ? how->reps

@@ -122,9 +122,9 @@ static void write_figures(FILE *out, size_t first, size_t end, const figures *va
             write_throttling(out, (uint64_t)values->of[which]);
         } else {
             write_number(out,
-                         strstr(column, "_ms")      ? 6
-                         : strstr(column, "_share") ? 4
-                                                    : 0,
+                         strstr(column, "_ms")                                   ? 6
+                         : strstr(column, "_share") || strstr(column, "_factor") ? 4
+                                                                                 : 0,
                          values->of[which]);
         }
     }

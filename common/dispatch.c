@@ -102,13 +102,12 @@ static void wait_in_stream(const fl_run *run, const task *next) {
 
 schedule_rules run_rules(const fl_run *run) {
     const fl_job *job = run->job;
-    bool scheduled = run->policy->scheduled;
-    return (schedule_rules){.slices = scheduled,
-                            .moves_pages = run->policy->memory == MEMORY_PAGED,
-                            .chunk_bytes = job->chunk_bytes,
-                            .lead_bytes = scheduled && job->oversubscription > 1
-                                              ? (uint64_t)job_device_bytes(job) / 2
-                                              : 0};
+    bool paged = run->policy->memory == MEMORY_PAGED;
+    return (schedule_rules){
+        .slices = run->policy->scheduled,
+        .moves_pages = paged,
+        .chunk_bytes = job->chunk_bytes,
+        .room_bytes = paged && job->oversubscription > 1 ? (uint64_t)job_device_bytes(job) : 0};
 }
 
 void run_dispatch(fl_run *run, schedule_window window) {
@@ -120,7 +119,7 @@ void run_dispatch(fl_run *run, schedule_window window) {
         if (run->policy->scheduled) {
             wait_in_stream(run, next);
         }
-        if (next->kind == TASK_SLICE) {
+        if (next->launch && next->kind == TASK_SLICE) {
             start_slice(run, next);
         } else if (run->policy->move) {
             start_transfer(run, next);

@@ -43,6 +43,7 @@ const figure_facts figure_table[FIGURE_COUNT] = {
     [GPU_SHARE] = {"gpu_share", BY_MEDIAN},
     [CPU_SHARE] = {"cpu_share", BY_MEDIAN},
     [KERNEL_FP64_FLOPS] = {"kernel_fp64_flops", BY_LOWER_MEDIAN},
+    [OVERSUBSCRIPTION_FACTOR] = {"oversubscription_factor", BY_MOST},
 };
 
 figures figures_unmeasured(void) {

@@ -50,6 +50,7 @@ typedef enum {
     GPU_SHARE,
     CPU_SHARE,
     KERNEL_FP64_FLOPS,
+    OVERSUBSCRIPTION_FACTOR,
     FIGURE_COUNT
 } figure;
 

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEVICE_BLOCK_BYTES = 2 << 20 }; /* the unit in which the driver hands out memory */
-
 static double footprint(const fl_job *job, bool scratch_only) {
     double bytes = 0;
     for (size_t i = 0; i < job->buffers.count; i++) {
@@ -20,6 +18,10 @@ static double footprint(const fl_job *job, bool scratch_only) {
 
 double job_scratch_footprint(const fl_job *job) {
     return footprint(job, true);
+}
+
+double job_oversubscription(const fl_job *job) {
+    return footprint(job, false) / job_device_bytes(job);
 }
 
 double job_device_bytes(const fl_job *job) {

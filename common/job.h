@@ -23,6 +23,7 @@ typedef struct {
     /* As far as the scheduler has got. */
     interval on_device;      /* the bytes that are current there */
     interval only_on_device; /* those of them that the host lacks */
+    uint64_t arrived_at;     /* the schedule's bytes_uploaded when the first of them came */
     bool host_wrote_it;
     uint64_t free_after_waits; /* the host may use it once the run has waited this often */
 } placement;
@@ -57,6 +58,7 @@ typedef struct {
 } cpu_form;
 
 enum { NO_CARVEOUT = 101 };
+enum { DEVICE_BLOCK_BYTES = 2 << 20 }; /* the unit in which the driver hands out memory */
 
 struct fl_job {
     const fl_workload *workload;
@@ -111,6 +113,7 @@ void job_require_fit(const fl_job *job, uint64_t sets, uint64_t device_bytes,
  * that of all of them, or under --oversubscribe what the job is left. */
 double job_scratch_footprint(const fl_job *job);
 double job_device_bytes(const fl_job *job);
+double job_oversubscription(const fl_job *job); /* as those whole blocks make it */
 
 /* check.c. job_check() returns NULL if the outputs are right, and otherwise what is wrong. */
 char *job_check(fl_job *job);

@@ -97,6 +97,9 @@ static void add_tally(const fl_run *run, figures *measured) {
     measured->of[KERNEL_FLOPS] = if_declared(tally->kernel_flops);
     measured->of[KERNEL_FP64_FLOPS] = if_declared(tally->kernel_fp64_flops);
     measured->of[ROUND_TRIPS] = tally->round_trips;
+    if (run->job->oversubscription > 0 && job_device_bytes(run->job) > 0) {
+        measured->of[OVERSUBSCRIPTION_FACTOR] = job_oversubscription(run->job);
+    }
     if (run->job->split.asked) {
         measured->of[CPU_MS] = tally->cpu_ns / 1e6;
         measured->of[CPU_SHARE] = tally->cpu_items / tally->all_items;

@@ -11,9 +11,10 @@
 #include "trace/clock.h"
 #include "trace/collector.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-enum { ORDER_STREAM = 1000 };
+enum { ORDER_STREAM = 1000, LONG_REPETITION_NS = 250000000 };
 
 typedef enum { ROUND_POISONED, ROUND_WARM_UP, ROUND_TIMED } round_kind;
 
@@ -58,6 +59,9 @@ static void repeat(runner *r, row *next, round_kind round) {
     monitor_read(&sample);
     control_measure(&sample);
     trace_measure(&traced, next->variant->managed, &sample);
+    if (next->run.policy->memory == MEMORY_MAPPED) {
+        sample.of[DATA_MS] = NAN; /* it is hidden in the kernels' time */
+    }
     note_late_records(r, traced.late);
 
     char *wrong = job_check(r->job);
@@ -103,8 +107,11 @@ static bool all_precise(const runner *r) {
 
 static void run_rounds(runner *r) {
     const run_request *request = r->request;
+    uint64_t start = clock_ns();
     run_round(r, ROUND_POISONED);
-    for (uint64_t i = 0; i < request->warm_ups; i++) {
+    bool warmed_up =
+        request->long_runs_warm_up && clock_ns() - start > LONG_REPETITION_NS * r->rows.count;
+    for (uint64_t i = 0; !warmed_up && i < request->warm_ups; i++) {
         run_round(r, ROUND_WARM_UP);
     }
     uint64_t deadline = clock_ns() + request->budget_ms * 1000000;
@@ -147,6 +154,7 @@ static void hold_ballast(const fl_job *job) {
     device_wake(); /* the first launch takes memory of its own */
     uint64_t free_bytes = device_free_bytes();
     uint64_t surplus = free_bytes - lesser((uint64_t)job_device_bytes(job), free_bytes);
+    surplus -= surplus % DEVICE_BLOCK_BYTES; /* or the driver would round it up */
     for (uint64_t at = 0; at < surplus; at += piece) {
         hold_device_memory("ballast", lesser(piece, surplus - at));
     }

@@ -10,6 +10,7 @@ typedef struct {
     string_list variants;
     uint64_t process; /* which of the case's workers this is, from 1; the first writes the files */
     uint64_t warm_ups;
+    bool long_runs_warm_up; /* where repetitions are long, the poisoned one is warm-up enough */
     uint64_t least_reps, most_reps; /* in between, until precise or until the budget is spent */
     uint64_t budget_ms;
     bool traced, warm;

@@ -20,6 +20,8 @@ static size_t slice_count(const planner *p) {
 static void add_transfer(const planner *p, task transfer) {
     if (interval_length(transfer.range) > 0) {
         PUSH(p->plan->tasks[transfer.kind], transfer);
+        p->plan->bytes_uploaded +=
+            transfer.kind == TASK_UPLOAD ? interval_length(transfer.range) : 0;
     }
 }
 
@@ -40,6 +42,7 @@ static void bring_to_device(const planner *p, const launch_request *launch, cons
     interval wanted = wanted_on_device(p, launch, how, items);
     interval had = interval_length(now->on_device) > 0 ? now->on_device
                                                        : (interval){wanted.first, wanted.first};
+    now->arrived_at = interval_length(had) > 0 ? now->arrived_at : p->plan->bytes_uploaded;
     now->on_device = interval_hull(had, wanted);
     if (needs_upload(p, how)) {
         task upload = {TASK_UPLOAD, launch, how->buffer, .deadline = slice_count(p),
@@ -108,7 +111,20 @@ static void plan_slice(const planner *p, const launch_request *launch, interval 
     }
 }
 
+/* The driver evicts what came longest ago, and says nothing. A buffer that more than the device's
+ * room has followed is asked for again. */
+static void forget_evicted(const planner *p, const launch_request *launch) {
+    for (size_t i = 0; p->rules.room_bytes > 0 && i < launch->uses.count; i++) {
+        placement *now = &launch->uses.at[i].buffer->now;
+        if (launch->items.first == 0 &&
+            p->plan->bytes_uploaded - now->arrived_at > p->rules.room_bytes) {
+            now->on_device = now->only_on_device = (interval){0};
+        }
+    }
+}
+
 static void plan_launch(const planner *p, const launch_request *launch) {
+    forget_evicted(p, launch);
     uint64_t length = gains_from_slices(p, launch) ? slice_items(launch, p->rules.chunk_bytes)
                                                    : interval_length(launch->items);
     interval items = {.end = launch->items.first};
@@ -166,7 +182,7 @@ static void limit_lead(const planner *p) {
     uint64_t ahead = 0;
     for (size_t i = 0, oldest = 0; i < p->plan->tasks[TASK_UPLOAD].count; i++) {
         ahead += interval_length(uploads[i].range);
-        while (ahead > p->rules.lead_bytes && uploads[oldest].deadline < uploads[i].deadline) {
+        while (ahead > p->rules.room_bytes / 2 && uploads[oldest].deadline < uploads[i].deadline) {
             uploads[i].after = uploads[oldest].deadline;
             ahead -= interval_length(uploads[oldest++].range);
         }
@@ -226,7 +242,7 @@ void schedule_make(schedule *plan, schedule_window window, schedule_rules rules)
             placement_host_wrote(&claim->buffer->now, claim->from);
         }
     }
-    if (rules.lead_bytes > 0) {
+    if (rules.slices && rules.room_bytes > 0) {
         limit_lead(&p);
     }
     put_in_order(plan);

@@ -43,7 +43,7 @@ typedef struct {
     bool slices;
     bool moves_pages; /* a byte is on one side only, and moves even if its value is not needed */
     uint64_t chunk_bytes; /* 0 leaves it to each launch */
-    uint64_t lead_bytes;  /* how far uploads may run ahead of the kernels; 0 for no limit */
+    uint64_t room_bytes;  /* of device memory, where that is less than the buffers need; or 0 */
 } schedule_rules;
 
 /* Each kind has a stream, on which its tasks run in the order listed. */
@@ -65,6 +65,7 @@ typedef struct {
 typedef struct {
     LIST(task) tasks[TASK_KINDS];
     LIST(const task *) order; /* of submission */
+    uint64_t bytes_uploaded;  /* in all windows so far */
 } schedule;
 
 /* Plans the window, and brings the buffers' placements to where the plan leaves them. */

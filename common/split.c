@@ -14,9 +14,9 @@
 
 enum {
     CHUNKS_IN_FLIGHT = 3,       /* one going up, one in the kernel and one coming down */
-    LEAST_GPU_CHUNKS = 16,      /* so that a small launch is shared too */
+    LEAST_GPU_CHUNKS = 4,       /* so that a small launch is shared too */
     LEAST_CPU_CHUNK_NS = 20000, /* or threads would spend their time at the queue's lock */
-    FIXED_CHUNKS_A_THREAD = 4,
+    FIXED_CHUNKS_A_THREAD = 2,
 };
 
 typedef struct {
@@ -96,7 +96,10 @@ static void work_on_cpu(void *context) {
 /* A fixed share is cut evenly. Beside a GPU that takes from the same queue, a thread starts small.
  */
 static item_taker cpu_taker(const cpu_form *form, bool dynamic, uint64_t items) {
-    uint64_t least = dynamic ? form->multiple : items / (crew_size() + 1) / FIXED_CHUNKS_A_THREAD;
+    uint64_t least =
+        dynamic ? form->multiple
+                : fl_divide_up(items, (crew_size() + 1) * FIXED_CHUNKS_A_THREAD * form->multiple) *
+                      form->multiple;
     return (item_taker){
         .least = least, .most = dynamic ? items : least, .multiple = form->multiple, .fraction = 4};
 }

@@ -120,6 +120,7 @@ int main(int argc, char **argv) {
                            .variants = all_called(argv, "variant"),
                            .process = count_called(argv, "process"),
                            .warm_ups = count_called(argv, "warm_ups"),
+                           .long_runs_warm_up = count_called(argv, "long_runs_warm_up") != 0,
                            .least_reps = count_called(argv, "least_reps"),
                            .most_reps = count_called(argv, "most_reps"),
                            .budget_ms = count_called(argv, "budget_ms"),

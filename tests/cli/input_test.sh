@@ -130,3 +130,14 @@ test_a_broken_sizes_file() {
     run 0 saxpy --variant standard
     same "$(cell standard params)" "n=7;passes=1"
 }
+
+test_all_leaves_out_the_workloads_that_a_file_or_value_does_not_suit() {
+    printf 'a,b\nyes,no\nno,no\nyes,yes\n' >answers.csv
+    run 0 all --input answers.csv --set n=2^23 --variant standard --split cpu
+    has stderr "leaving out kmeans, tiny: "
+    has stderr "leaving out gemm, tiny: "
+    says "$(column out/summary.csv params workload=BN)" input=answers.csv
+    same "$(column out/summary.csv status workload=saxpy)" ok
+    refused "absent.csv" all --input absent.csv
+    refused "passes is '0'" all --set passes=0
+}

@@ -32,6 +32,12 @@ test_pipelined_prefetches_do_not_evict_what_is_needed_next() {
     holds "$(cell uvm_prefetch h2d_bytes) > 1.4 * 2 ^ 25"
 }
 
+test_what_was_evicted_is_prefetched_again() {
+    run 0 saxpy --variant uvm,uvm_pipelined --set n=2^22 --set passes=3 --oversubscribe 2.1
+    holds "$(cell uvm gpu_faults) > 100"
+    same "$(cell uvm_pipelined gpu_faults) $(cell uvm oversubscription_factor)" "0 2.2857"
+}
+
 test_a_footprint_beyond_the_device_runs_only_when_asked() {
     export FAULTLINE_EMULATOR=memory=2^23
     refused "cannot fit" vector_seq --variant uvm --set n=2^22
