@@ -1,6 +1,7 @@
 #include "report/page.h"
 
 #include "common/json.h"
+#include "report/advice.h"
 #include "report/html.h"
 #include "report/predictions.h"
 #include "report/words.h"
@@ -22,6 +23,7 @@ static const char HEAD[] =
     "th, td { padding: .25em .6em; text-align: right; border-bottom: 1px solid #ddd; "
     "white-space: nowrap; vertical-align: top; }\n"
     ".text, .prose { text-align: left; } .prose { white-space: normal; min-width: 16em; }\n"
+    ".brief { text-align: left; white-space: normal; min-width: 9em; }\n"
     ".strong { font-weight: 600; } summary { cursor: pointer; }\n"
     "</style>\n";
 
@@ -217,6 +219,7 @@ static void write_case(FILE *out, const page *p, size_t index) {
         }
     }
     fputs("</ul>\n", out);
+    advice_write_html(out, p->run, which, &p->findings[index]);
     predictions_write_html(out, p->run, which);
     write_gallery(out, &p->by_case[index]);
     write_details(out, which);

@@ -2,6 +2,7 @@
 #ifndef FAULTLINE_PAGE_H
 #define FAULTLINE_PAGE_H
 
+#include "report/findings.h"
 #include "report/plot.h"
 #include "report/ranking.h"
 
@@ -10,7 +11,8 @@ typedef struct {
     const ranking *ranked;
     gallery speed_ups, curves;
     gallery *by_case;
-    bool beside_traces; /* so the page can link to them */
+    const finding_list *findings; /* of each case */
+    bool beside_traces;           /* so the page can link to them */
 } page;
 
 void page_write(const page *contents, const char *folder);

@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "common/json.h"
+#include "report/advice.h"
 #include "report/figures.h"
 #include "report/page.h"
 #include "report/terminal.h"
@@ -51,13 +52,19 @@ bool report_write(const char *run_folder, const char *out) {
     static page contents;
     run = results_read(run_folder, "total_ms");
     ranked = ranking_of(&run);
-    terminal_print(stdout, &run, &ranked);
+    finding_list *findings = allocate(run.cases.count, sizeof *findings);
+    for (size_t i = 0; i < run.cases.count; i++) {
+        findings[i] = findings_of(&run, &run.cases.at[i]);
+    }
+    terminal_print(stdout, &run, &ranked, findings);
     make_folders(out);
+    advice_write_csv(&run, findings, out);
     contents = (page){.run = &run,
                       .ranked = &ranked,
                       .speed_ups = {.folder = out},
                       .curves = {.folder = out},
                       .by_case = allocate(run.cases.count, sizeof(gallery)),
+                      .findings = findings,
                       .beside_traces = strcmp(run_folder, out) == 0};
     if (!run.emulated) {
         ranking_write_csv(&ranked, out);

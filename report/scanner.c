@@ -148,16 +148,38 @@ static const char *bare_word(scanner *s) {
     return s->text.at;
 }
 
+/* Up to 15 digits and a power of ten are exact as doubles, so their quotient is what strtod()
+ * gives, in a fraction of its time. */
+static bool parse_plain_decimal(const char *text, double *value) {
+    uint64_t digits = 0;
+    uint64_t scale = 0;
+    const char *at = text;
+    for (; at - text < 15 && ((*at >= '0' && *at <= '9') || (*at == '.' && !scale && at > text));
+         at++) {
+        digits = *at == '.' ? digits : 10 * digits + (uint64_t)(*at - '0');
+        scale = *at == '.' ? 1 : 10 * scale;
+    }
+    *value = (double)digits / (double)(scale ? scale : 1);
+    return !*at;
+}
+
 double scanner_number(scanner *s) {
     double value = 0;
-    if (!parse_real(bare_word(s), &value)) {
+    const char *text = bare_word(s);
+    if (!parse_plain_decimal(text, &value) && !parse_real(text, &value)) {
         expected(s, "a number");
     }
     return value;
 }
 
-void scanner_skip(scanner *s) {
-    uint64_t depth = 0;
+void scanner_word(scanner *s, char *into, size_t size) {
+    const char *text = scanner_string(s);
+    size_t length = strnlen(text, size - 1);
+    memcpy(into, text, length);
+    into[length] = '\0';
+}
+
+static void skip_from(scanner *s, uint64_t depth) {
     do {
         int next = peek(s);
         bool opens = next == '{' || next == '[';
@@ -171,4 +193,12 @@ void scanner_skip(scanner *s) {
             bare_word(s);
         }
     } while (depth > 0);
+}
+
+void scanner_skip(scanner *s) {
+    skip_from(s, 0);
+}
+
+void scanner_leave(scanner *s) {
+    skip_from(s, 1);
 }

@@ -31,4 +31,10 @@ const char *scanner_string(scanner *s);
 double scanner_number(scanner *s);
 void scanner_skip(scanner *s);
 
+/* A string, cut to fit `size` bytes. */
+void scanner_word(scanner *s, char *into, size_t size);
+
+/* Skips what is left of the array or object that was last entered. */
+void scanner_leave(scanner *s);
+
 #endif

@@ -1,6 +1,7 @@
 #include "report/terminal.h"
 
 #include "common/json.h"
+#include "report/advice.h"
 #include "report/words.h"
 
 #include <stdlib.h>
@@ -82,10 +83,13 @@ static void print_case(FILE *out, const results *run, const result_case *which,
     print_remarks(out, which);
 }
 
-void terminal_print(FILE *out, const results *run, const ranking *ranked) {
+void terminal_print(FILE *out, const results *run, const ranking *ranked,
+                    const finding_list *by_case) {
     for (size_t i = 0; i < run->cases.count; i++) {
         print_case(out, run, &run->cases.at[i], &ranked->verdicts[i]);
+        advice_print(out, run, &by_case[i]);
     }
+    advice_print_remedies(out, run, by_case);
     if (run->emulated) {
         fprintf(out, "\n%s\n", EMULATED_WARNING);
     }

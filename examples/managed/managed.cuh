@@ -1,0 +1,39 @@
+/* What the examples that use managed memory share. */
+#ifndef EXAMPLE_MANAGED_CUH
+#define EXAMPLE_MANAGED_CUH
+
+#include "examples/example.cuh"
+
+#define ALLOCATE_MANAGED(pointer, count)                                                           \
+    CHECK(cudaMallocManaged(reinterpret_cast<void **>(&(pointer)), (count) * sizeof(float),        \
+                            cudaMemAttachGlobal))
+
+/* In the default stream. CUDA 13 names a processor with a struct. */
+#if CUDART_VERSION >= 13000
+#define TO_DEVICE cudaMemLocation{cudaMemLocationTypeDevice, 0}, 0
+#define TO_HOST cudaMemLocation{cudaMemLocationTypeHost, 0}, 0
+#else
+#define TO_DEVICE 0
+#define TO_HOST cudaCpuDeviceId
+#endif
+#define PREFETCH(pointer, count, where)                                                            \
+    CHECK(cudaMemPrefetchAsync(static_cast<const void *>(pointer), (count) * sizeof(float), where, \
+                               nullptr))
+
+/* MANAGED=0 forbids managed memory on a GPU, and so does a value that may be a misspelling of it.
+ */
+inline void require_managed_memory_allowed() {
+    const char *setting = std::getenv("MANAGED");
+    if (!setting || !*setting || std::strcmp(setting, "1") == 0) {
+        return;
+    }
+    cudaDeviceProp device;
+    if (cudaGetDeviceProperties(&device, 0) != cudaSuccess ||
+        std::strcmp(device.name, "emulated") != 0) {
+        std::fprintf(stderr, "this example needs managed memory, which is off (MANAGED=%s)\n",
+                     setting);
+        std::exit(2);
+    }
+}
+
+#endif

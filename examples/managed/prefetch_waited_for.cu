@@ -1,0 +1,24 @@
+/* A prefetch that is waited for at once. The host stands still while each chunk moves, when it
+ * could be filling the next. The fix: no wait; the stream keeps the kernel behind the prefetch. */
+#include "examples/managed/managed.cuh"
+
+constexpr size_t CHUNKS = 4, CHUNK = 4 * FLOATS_PER_MIB, COUNT = CHUNKS * CHUNK;
+
+int main(int argc, char **argv) {
+    bool fixed = is_fixed(argc, argv);
+    require_managed_memory_allowed();
+    float *values = nullptr;
+    ALLOCATE_MANAGED(values, COUNT);
+
+    for (float *chunk = values; chunk < values + COUNT; chunk += CHUNK) {
+        std::memset(chunk, 0, CHUNK * sizeof(float));
+        PREFETCH(chunk, CHUNK, TO_DEVICE);
+        if (!fixed) {
+            CHECK(cudaStreamSynchronize(nullptr));
+        }
+        ADD_ONE(chunk, CHUNK, nullptr);
+    }
+    PREFETCH(values, COUNT, TO_HOST);
+    CHECK(cudaDeviceSynchronize());
+    return verify(values, COUNT, 1);
+}

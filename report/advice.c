@@ -1,0 +1,186 @@
+#include "report/advice.h"
+
+#include "common/files.h"
+#include "report/html.h"
+#include "report/words.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ROWS_ON_THE_PAGE = 8 }; /* and after those, the first of each other kind */
+
+static const struct {
+    const char *key, *title, *counted, *remedy;
+} kinds[FINDING_KIND_COUNT] = {
+    [PAGEABLE_COPIES] = {"pageable_copies", "pageable copies", "copies",
+                         "Use pinned host memory (cudaMallocHost). Pinning is slow, so do it once "
+                         "and keep the buffer."},
+    [TINY_COPIES] = {"tiny_copies", "many tiny copies", "copies that could join another",
+                     "Gather the pieces in one buffer, and copy that once."},
+    [MISSED_OVERLAP] = {"missed_overlap", "copies that could overlap", "rounds without overlap",
+                        "Copy one batch or chunk while another is computed: pinned memory, "
+                        "cudaMemcpyAsync and two or more streams."},
+    [ALLOCATION_IN_LOOP] = {"allocation_in_loop", "allocation inside a loop", "repeats",
+                            "Allocate once before the loop, or from a pool (cudaMallocAsync)."},
+    [DEMAND_PAGING] = {"demand_paging", "demand paging", "faults",
+                       "Call cudaMemPrefetchAsync in the kernel's stream: to the device before "
+                       "the launch, and to the host after it."},
+    [PING_PONG] = {"ping_pong", "CPU-GPU ping-pong", "faults on pages that came back",
+                   "Do the host's step in a kernel, or less often; or keep what the host "
+                   "touches in a pinned buffer of its own."},
+    [PREFETCH_WAITED_FOR] = {"prefetch_waited_for", "prefetch waited for at once", "waits",
+                             "Drop the wait: a kernel in the same stream follows the prefetch "
+                             "anyway, and the host can work meanwhile."},
+    [THRASHING_BY_EVICTION] = {"thrashing", "thrashing (eviction)", "faults on evicted pages",
+                               "Work in tiles that fit in device memory, and finish with each "
+                               "before starting the next."},
+    [THRASHING_BY_CONTENTION] = {"thrashing", "thrashing (contention)",
+                                 "thrashing or throttling events",
+                                 "Keep what the CPU and the GPU both use on pages of its own, and "
+                                 "in one place: pinned memory, or cudaMemAdvise."},
+};
+
+static char *evidence_of(const finding *one) {
+    char *text = format("%s: %" PRIu64, kinds[one->kind].counted, one->count);
+    if (one->bytes > 0) {
+        append(&text, "; ", readable_bytes((double)one->bytes).text);
+    }
+    if (one->bytes > 0 && *one->to) {
+        append(&text, " to the ", one->to);
+    }
+    return text;
+}
+
+static const char *or_dash(const char *text) {
+    return *text ? text : "-";
+}
+
+static const char *bound_of(const results *run, const finding *one) {
+    return one->at_most && !run->emulated ? "up to " : "";
+}
+
+void advice_print(FILE *out, const results *run, const finding_list *found) {
+    bool shown[FINDING_KIND_COUNT] = {0};
+    for (size_t i = 0; i < found->count; i++) {
+        const finding *one = &found->at[i];
+        if (shown[one->kind]) {
+            continue;
+        }
+        shown[one->kind] = true;
+        char *line = format("  finding: %s, %s%s %sms at stake in %s; buffer %s%s%s",
+                            kinds[one->kind].title, bound_of(run, one), time_text(one->ms).text,
+                            run->emulated ? "emulated " : "", row_text(one->row, "variant"),
+                            or_dash(one->buffer), *one->site ? "; at " : "", one->site);
+        print_plain(out, line);
+        fputc('\n', out);
+        free(line);
+    }
+}
+
+void advice_print_remedies(FILE *out, const results *run, const finding_list *by_case) {
+    bool shown[FINDING_KIND_COUNT] = {0};
+    const char *heading = "\nRemedies (findings.csv has every finding):\n";
+    for (const finding_list *found = by_case; found < by_case + run->cases.count; found++) {
+        for (size_t i = 0; i < found->count; i++) {
+            finding_kind kind = found->at[i].kind;
+            if (!shown[kind]) {
+                fprintf(out, "%s  %s: %s\n", heading, kinds[kind].title, kinds[kind].remedy);
+                shown[kind] = true;
+                heading = "";
+            }
+        }
+    }
+}
+
+static void write_fields(FILE *out, const char *const *fields, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        csv_write_text(out, fields[i]);
+        fputc(',', out);
+    }
+}
+
+static void write_line(FILE *out, const results *run, const finding *one) {
+    const result_row *row = one->row;
+    const char *fields[] = {row_text(row, "workload"),
+                            row_text(row, "variant"),
+                            row_text(row, "size"),
+                            row_text(row, "params"),
+                            run->device,
+                            kinds[one->kind].key,
+                            one->buffer,
+                            one->site,
+                            one->to};
+    write_fields(out, fields, COUNT_OF(fields));
+    fprintf(out, "%" PRIu64 ",", one->count);
+    if (one->kind != THRASHING_BY_CONTENTION) {
+        fprintf(out, "%" PRIu64, one->bytes);
+    }
+    fprintf(out, ",%.6f,%s,", one->ms,
+            run->emulated  ? "emulated"
+            : one->at_most ? "upper bound"
+                           : "estimate");
+    csv_write_text(out, kinds[one->kind].remedy);
+    fputc('\n', out);
+}
+
+void advice_write_csv(const results *run, const finding_list *by_case, const char *folder) {
+    output_file file = output_open(folder, "findings.csv");
+    fputs("workload,variant,size,params,device,finding,buffer,call_site,to,count,bytes,"
+          "at_stake_ms,basis,remedy\n",
+          file.stream);
+    for (const finding_list *found = by_case; found < by_case + run->cases.count; found++) {
+        for (size_t i = 0; i < found->count; i++) {
+            write_line(file.stream, run, &found->at[i]);
+        }
+    }
+    output_close(&file);
+}
+
+static void write_row(FILE *out, const results *run, const finding *one) {
+    char *evidence = evidence_of(one);
+    fprintf(out, "<tr><td class=\"text strong\">%s</td><td>%s%s</td>", kinds[one->kind].title,
+            bound_of(run, one), time_text(one->ms).text);
+    html_element(out, "td class=text", row_text(one->row, "variant"));
+    html_element(out, "td class=brief", or_dash(one->buffer));
+    html_element(out, "td class=brief", or_dash(one->site));
+    html_element(out, "td class=brief", evidence);
+    html_element(out, "td class=prose", kinds[one->kind].remedy);
+    fputs("</tr>\n", out);
+    free(evidence);
+}
+
+static bool has_a_trace(const result_case *which) {
+    size_t i = 0;
+    while (i < which->rows.count && !*row_text(which->rows.at[i], "trace")) {
+        i++;
+    }
+    return i < which->rows.count;
+}
+
+void advice_write_html(FILE *out, const results *run, const result_case *which,
+                       const finding_list *found) {
+    if (found->count == 0) {
+        fputs(has_a_trace(which) ? "<h3>Findings</h3>\n<p>None in what was recorded.</p>\n" : "",
+              out);
+        return;
+    }
+    fprintf(out,
+            "<h3>Findings</h3>\n<table>\n<tr><th class=text>finding</th><th>%sms at stake</th>"
+            "<th class=text>variant</th><th class=text>buffer</th><th class=text>call site</th>"
+            "<th class=text>seen</th><th class=text>remedy</th></tr>\n",
+            run->emulated ? "emulated " : "");
+    bool shown[FINDING_KIND_COUNT] = {0};
+    size_t rows = 0;
+    for (size_t i = 0; i < found->count; i++) {
+        if (i < ROWS_ON_THE_PAGE || !shown[found->at[i].kind]) {
+            write_row(out, run, &found->at[i]);
+            shown[found->at[i].kind] = true;
+            rows++;
+        }
+    }
+    fprintf(out, "</table>\n<p class=quiet>%zu of the %zu in findings.csv. %s</p>\n", rows,
+            found->count,
+            run->emulated ? "Neither these times nor their order says anything about a GPU."
+                          : "Two findings can share the same time, so the times do not add up.");
+}

@@ -1,0 +1,46 @@
+#include "report/call_site.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* Each is a list of beginnings. */
+static const char HARNESS_FILES[] = "device.c: dispatch.c: held.c: launch.c: policy.c: policy_ "
+                                    "repetition.c: runner.c: slices.c: split.c: steps.c: worker.c:";
+static const char START_FUNCTIONS[] = "0x __libc_ _start start_thread __clone clone3";
+static const char START_PLACES[] = "libc.so libpthread libfaultline libcupti";
+static const char LIBRARY_FUNCTIONS[] = "libcudart_static __cuda __device_stub at:: c10:: torch:: "
+                                        "thrust:: cub:: std:: __gnu_cxx::";
+static const char LIBRARY_PLACES[] = "libcuda libcublas libcudnn libcufft libcurand libcusolver "
+                                     "libcusparse libnccl libtorch libc10 libstdc++ cuda_runtime";
+
+static bool begins_with_any(const char *text, const char *list) {
+    while (*list) {
+        size_t length = strcspn(list, " ");
+        if (strncmp(text, list, length) == 0) {
+            return true;
+        }
+        list += length + (list[length] == ' ');
+    }
+    return false;
+}
+
+/* cudaMalloc or cuMemAlloc, but not current_step or cuda_step. */
+static bool is_cuda_function(const char *name) {
+    size_t prefix = strncmp(name, "cuda", 4) == 0 ? 4 : strncmp(name, "cu", 2) == 0 ? 2 : 0;
+    return prefix > 0 && isupper((unsigned char)name[prefix]);
+}
+
+frame_owner frame_owner_of(const char *frame, bool of_the_suite) {
+    const char *bracket = strrchr(frame, '(');
+    bool has_place = bracket && bracket > frame && bracket[-1] == ' ';
+    const char *place = has_place ? bracket + 1 : frame;
+    if (of_the_suite) {
+        return has_place && !begins_with_any(place, HARNESS_FILES) ? OWNER_USER : OWNER_NOBODY;
+    }
+    if (begins_with_any(frame, START_FUNCTIONS) || begins_with_any(place, START_PLACES)) {
+        return OWNER_NOBODY;
+    }
+    bool in_library = is_cuda_function(frame) || begins_with_any(frame, LIBRARY_FUNCTIONS) ||
+                      begins_with_any(place, LIBRARY_PLACES);
+    return in_library ? OWNER_LIBRARY : OWNER_USER;
+}

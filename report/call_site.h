@@ -1,0 +1,16 @@
+/* Whose code a frame of a stored stack is in. A frame is "function", or "function (place)". */
+#ifndef FAULTLINE_CALL_SITE_H
+#define FAULTLINE_CALL_SITE_H
+
+#include <stdbool.h>
+
+typedef enum {
+    OWNER_UNKNOWN,
+    OWNER_NOBODY,  /* never a call site: the harness, and what starts a program or a thread */
+    OWNER_LIBRARY, /* CUDA's own, or a framework's: a call site only for want of a better */
+    OWNER_USER
+} frame_owner;
+
+frame_owner frame_owner_of(const char *frame, bool of_the_suite);
+
+#endif

@@ -1,0 +1,53 @@
+/* What the detectors share. Each sees one process's events in order of time, and keeps tallies;
+ * docs/findings.md gives the rules. */
+#ifndef FAULTLINE_DETECTOR_H
+#define FAULTLINE_DETECTOR_H
+
+#include "common/ceilings.h"
+#include "report/findings.h"
+#include "report/happening.h"
+#include "report/names.h"
+
+enum {
+    SMALL_BYTES = 64 << 10, /* below this, a copy costs more to start than to carry out */
+    BULK_BYTES = 256 << 10, /* the least traffic worth a finding */
+};
+
+typedef struct {
+    finding_kind kind;
+    link_way way;
+    uint32_t buffer, site; /* the first seen */
+    bool other_buffers;
+    bool holds; /* enough has been seen to call it a finding */
+    bool at_most;
+    uint64_t count, bytes;
+    double ms;
+} tally;
+
+typedef struct {
+    bool emulated;
+    bool pageable_if_unsaid; /* an older trace does not name a copy's host memory */
+    bool cut_into_slices;    /* the workload's launches are known to gain from it */
+    const json_t *ceilings;
+    name_table keys;
+    LIST(tally) tallies;
+} inquiry;
+
+/* The tally of that kind, way, buffer and site, where NO_NAME stands for all. It lasts until the
+ * next call. */
+tally *tally_for(inquiry *in, finding_kind kind, link_way way, uint32_t buffer, uint32_t site);
+void tally_name(tally *sum, uint32_t buffer, uint32_t site);
+
+/* Milliseconds for `bytes` at the ceiling; NaN if that is not known. */
+double ms_at_ceiling(const inquiry *in, ceiling which, uint64_t bytes);
+
+typedef struct {
+    size_t state_bytes; /* zeroed for each process */
+    void (*see)(inquiry *in, void *state, const happening *event);
+    void (*finish)(inquiry *in, void *state);
+} detector;
+
+extern const detector copy_detector, overlap_detector, allocation_detector, prefetch_detector,
+    paging_detector;
+
+#endif

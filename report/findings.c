@@ -1,0 +1,123 @@
+#include "report/findings.h"
+
+#include "common/variant.h"
+#include "report/detector.h"
+#include "report/replay.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* On a GPU, one kind of finding must put this much at stake in all. */
+static const double LEAST_MS = 0.05, LEAST_SHARE = 0.01;
+
+static const detector *const detectors[] = {&copy_detector, &overlap_detector, &allocation_detector,
+                                            &prefetch_detector, &paging_detector};
+
+/* Replays the process that `event` begins, and leaves there the first event of the next, if `more`.
+ * Returns the time from its first work on the device to the end of its last. */
+static double examine_process(inquiry *in, replay *trace, happening *event, bool *more) {
+    void *states[COUNT_OF(detectors)];
+    for (size_t i = 0; i < COUNT_OF(detectors); i++) {
+        states[i] = allocate(1, detectors[i]->state_bytes);
+    }
+    double first = NAN;
+    double last = NAN;
+    for (uint32_t process = event->process; *more && event->process == process;
+         *more = replay_next(trace, event)) {
+        for (size_t i = 0; i < COUNT_OF(detectors); i++) {
+            detectors[i]->see(in, states[i], event);
+        }
+        if (event->kind >= RAN) {
+            first = fmin(first, event->start);
+            last = fmax(last, event->end);
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(detectors); i++) {
+        if (detectors[i]->finish) {
+            detectors[i]->finish(in, states[i]);
+        }
+        free(states[i]);
+    }
+    return last - first;
+}
+
+static void keep_what_matters(const inquiry *in, const name_table *names, double busy_ms,
+                              const result_row *row, finding_list *found) {
+    static const char *const ways[] = {[NO_WAY] = "", [UP] = "device", [DOWN] = "host"};
+    double of_kind[FINDING_KIND_COUNT] = {0};
+    for (size_t i = 0; i < in->tallies.count; i++) {
+        of_kind[in->tallies.at[i].kind] += in->tallies.at[i].holds ? in->tallies.at[i].ms : 0;
+    }
+    for (size_t i = 0; i < in->tallies.count; i++) {
+        const tally *sum = &in->tallies.at[i];
+        bool matters = sum->ms > 0 && of_kind[sum->kind] >= fmax(LEAST_MS, LEAST_SHARE * busy_ms);
+        if (sum->holds && (in->emulated || matters)) {
+            char *buffer = format("%s%s", name_text(names, sum->buffer),
+                                  sum->other_buffers ? " and others" : "");
+            PUSH(*found,
+                 (finding){sum->kind, row, buffer, format("%s", name_text(names, sum->site)),
+                           ways[sum->way], sum->count, sum->bytes, sum->ms, sum->at_most});
+        }
+    }
+}
+
+/* NULL for the row of a traced program. */
+static const char *policy_of(const result_row *row) {
+    for (size_t i = 0; i < variant_count; i++) {
+        if (strcmp(variants[i].name, row_text(row, "variant")) == 0) {
+            return variants[i].policy;
+        }
+    }
+    return NULL;
+}
+
+/* A trace does not say which bytes a kernel needs. A `pipelined` row beside it shows whether its
+ * launches can be cut up and, on a GPU, whether that beats the same memory used in one piece. */
+static bool gains_from_slices(const results *run, const result_case *which, const result_row *row) {
+    const result_row *sliced = case_row(which, "pipelined");
+    const result_row *whole = case_row(which, "pinned");
+    return sliced && row_number(sliced, "kernels") > row_number(row, "kernels") &&
+           (run->emulated ||
+            (whole && row_number(sliced, "device_ms") < 0.95 * row_number(whole, "device_ms")));
+}
+
+static void examine_row(const results *run, const result_case *which, const result_row *row,
+                        finding_list *found) {
+    const char *policy = policy_of(row);
+    inquiry in = {.emulated = run->emulated,
+                  .pageable_if_unsaid = policy && strcmp(policy, "standard") == 0,
+                  .cut_into_slices = gains_from_slices(run, which, row),
+                  .ceilings = run->emulated ? NULL : json_object_get(run->run, "ceilings")};
+    char *path = format("%s/%s", run->folder, row_text(row, "trace"));
+    replay trace = replay_open(path, policy != NULL);
+    happening event;
+    double busy_ms = 0;
+    for (bool more = replay_next(&trace, &event); more;) {
+        busy_ms = fmax(busy_ms, examine_process(&in, &trace, &event, &more));
+    }
+    keep_what_matters(&in, &trace.names, busy_ms, row, found);
+    replay_close(&trace);
+    names_free(&in.keys);
+    free(in.tallies.at);
+    free(path);
+}
+
+static int by_stake(const void *left, const void *right) {
+    double a = ((const finding *)left)->ms;
+    double b = ((const finding *)right)->ms;
+    return (a < b) - (a > b);
+}
+
+finding_list findings_of(const results *run, const result_case *which) {
+    finding_list found = {0};
+    for (size_t i = 0; i < which->rows.count; i++) {
+        if (*row_text(which->rows.at[i], "trace")) {
+            examine_row(run, which, which->rows.at[i], &found);
+        }
+    }
+    if (found.count > 0) {
+        qsort(found.at, found.count, sizeof(finding), by_stake);
+    }
+    return found;
+}

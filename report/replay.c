@@ -1,0 +1,212 @@
+#include "report/replay.h"
+
+#include "report/scanner.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef char word[48];
+
+typedef struct {
+    word category, name, cause;
+    double pid, tid, ts, dur;
+    uint32_t stream; /* that a track's name mentions */
+    happening reduced;
+} raw_event;
+
+static bool is(const char *text, const char *wanted) {
+    return text[0] == wanted[0] && strcmp(text, wanted) == 0;
+}
+
+static uint64_t read_count(scanner *s) {
+    return (uint64_t)fmin(fmax(scanner_number(s), 0), 0x1p60);
+}
+
+static frame_owner owner_of(replay *trace, uint32_t frame) {
+    REACH(trace->owner_of_frame, frame);
+    frame_owner *owner = &trace->owner_of_frame.at[frame];
+    if (*owner == OWNER_UNKNOWN) {
+        *owner = frame_owner_of(name_text(&trace->names, frame), trace->of_the_suite);
+    }
+    return *owner;
+}
+
+/* The first frame of the user's own; failing that, the outermost one of a library. */
+static uint32_t read_site(scanner *s, replay *trace) {
+    uint32_t site = NO_NAME;
+    scanner_enter(s, '[');
+    while (scanner_element(s)) {
+        uint32_t frame = text_number(&trace->names, scanner_string(s));
+        frame_owner owner = owner_of(trace, frame);
+        site = owner == OWNER_NOBODY ? site : frame;
+        if (owner == OWNER_USER) {
+            scanner_leave(s);
+            break;
+        }
+    }
+    return site;
+}
+
+static void read_argument(scanner *s, replay *trace, const char *key, raw_event *event) {
+    happening *reduced = &event->reduced;
+    if (is(key, "stack")) {
+        reduced->site = read_site(s, trace);
+    } else if (is(key, "buffer")) {
+        reduced->buffer = text_number(&trace->names, scanner_string(s));
+    } else if (is(key, "bytes")) {
+        reduced->bytes = read_count(s);
+    } else if (is(key, "offset")) {
+        reduced->offset = read_count(s);
+    } else if (is(key, "to")) {
+        reduced->way = is(scanner_string(s), "device") ? UP : DOWN;
+    } else if (is(key, "host_memory")) {
+        reduced->memory = is(scanner_string(s), "pageable") ? MEMORY_PAGEABLE : MEMORY_NOT_PAGEABLE;
+    } else if (is(key, "cause")) {
+        scanner_word(s, event->cause, sizeof(word));
+    } else if (is(key, "name") && is(event->name, "thread_name")) {
+        const char *stream = strstr(scanner_string(s), "stream ");
+        event->stream = stream ? name_number(&trace->names, stream, strcspn(stream, ",")) : NO_NAME;
+    } else {
+        scanner_skip(s);
+    }
+}
+
+static raw_event read_event(scanner *s, replay *trace) {
+    raw_event event = {0};
+    scanner_enter(s, '{');
+    for (const char *key = scanner_key(s); key; key = scanner_key(s)) {
+        double *number = is(key, "ts")    ? &event.ts
+                         : is(key, "dur") ? &event.dur
+                         : is(key, "pid") ? &event.pid
+                         : is(key, "tid") ? &event.tid
+                                          : NULL;
+        if (number) {
+            *number = scanner_number(s);
+        } else if (is(key, "cat")) {
+            scanner_word(s, event.category, sizeof(word));
+        } else if (is(key, "name")) {
+            scanner_word(s, event.name, sizeof(word));
+        } else if (is(key, "args")) {
+            scanner_enter(s, '{');
+            for (key = scanner_key(s); key; key = scanner_key(s)) {
+                read_argument(s, trace, key, &event);
+            }
+        } else {
+            scanner_skip(s);
+        }
+    }
+    return event;
+}
+
+/* By parts of names, which the runtime's calls and the driver's have in common. */
+static happening_kind kind_of_call(const char *name) {
+    static const struct {
+        const char *part;
+        happening_kind kind;
+    } parts[] = {
+        {"Launch", CALLED_LAUNCH},    {"Memcpy", CALLED_COPY},    {"Prefetch", CALLED_PREFETCH},
+        {"Synchronize", CALLED_WAIT}, {"Async", NOTHING_OF_NOTE}, {"Graph", NOTHING_OF_NOTE},
+        {"Malloc", CALLED_MEMORY},    {"Alloc", CALLED_MEMORY},   {"Free", CALLED_MEMORY},
+    };
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (strstr(name, parts[i].part)) {
+            return parts[i].kind;
+        }
+    }
+    return NOTHING_OF_NOTE;
+}
+
+static happening_kind kind_of(const raw_event *event) {
+    static const struct {
+        const char *category, *name, *cause; /* NULL matches anything */
+        happening_kind kind;
+    } kinds[] = {
+        {"kernel", .kind = RAN},
+        {"copy", .kind = COPIED},
+        {"allocation", "allocation", .kind = ALLOCATED},
+        {"allocation", "release", .kind = RELEASED},
+        {"gpu_fault", .kind = GPU_FAULTED},
+        {"cpu_fault", .kind = CPU_FAULTED},
+        {"thrashing", .kind = CONTENDED},
+        {"throttling", .kind = CONTENDED},
+        {"migration", .cause = "fault", PAGED},
+        {"migration", .cause = "speculation", PAGED},
+        {"migration", .cause = "prefetch", PREFETCHED},
+        {"migration", .cause = "eviction", EVICTED},
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (is(event->category, kinds[i].category) &&
+            (!kinds[i].name || is(event->name, kinds[i].name)) &&
+            (!kinds[i].cause || is(event->cause, kinds[i].cause))) {
+            return kinds[i].kind;
+        }
+    }
+    return is(event->category, "call") ? kind_of_call(event->name) : NOTHING_OF_NOTE;
+}
+
+static uint32_t track_of(replay *trace, const raw_event *event) {
+    double key[] = {event->pid, event->tid};
+    uint32_t track = name_number(&trace->tracks, key, sizeof key);
+    REACH(trace->stream_of_track, track);
+    return track;
+}
+
+static void read_events(scanner *s, replay *trace) {
+    scanner_enter(s, '[');
+    while (scanner_element(s)) {
+        raw_event event = read_event(s, trace);
+        happening *reduced = &event.reduced;
+        reduced->kind = kind_of(&event);
+        if (event.stream != NO_NAME) {
+            uint32_t track = track_of(trace, &event);
+            trace->stream_of_track.at[track] = event.stream;
+        } else if (reduced->kind != NOTHING_OF_NOTE) {
+            reduced->start = event.ts / 1000;
+            reduced->end = (event.ts + fmax(event.dur, 0)) / 1000;
+            reduced->process = (uint32_t)fmin(fmax(event.pid, 0), UINT32_MAX);
+            reduced->lane = track_of(trace, &event);
+            sorter_add(&trace->events, reduced);
+        }
+    }
+}
+
+replay replay_open(const char *path, bool of_the_suite) {
+    replay trace = {.of_the_suite = of_the_suite};
+    text_number(&trace.names, "");
+    scanner s = scanner_open(path);
+    scanner_enter(&s, '{');
+    for (const char *key = scanner_key(&s); key; key = scanner_key(&s)) {
+        if (is(key, "traceEvents")) {
+            read_events(&s, &trace);
+        } else {
+            scanner_skip(&s);
+        }
+    }
+    scanner_close(&s);
+    return trace;
+}
+
+bool replay_next(replay *trace, happening *event) {
+    if (!sorter_next(&trace->events, event)) {
+        return false;
+    }
+    if (event->kind == RAN || event->kind == COPIED) {
+        event->lane = trace->stream_of_track.at[event->lane];
+    }
+    /* The harness fetches outputs once the workload's code has returned: after its last launch. */
+    trace->launch_site = event->kind == CALLED_LAUNCH ? event->site : trace->launch_site;
+    if (trace->of_the_suite && event->site == NO_NAME &&
+        (event->kind == COPIED || event->kind == CALLED_COPY)) {
+        event->site = trace->launch_site;
+    }
+    return true;
+}
+
+void replay_close(replay *trace) {
+    names_free(&trace->names);
+    names_free(&trace->tracks);
+    free(trace->stream_of_track.at);
+    free(trace->owner_of_frame.at);
+    sorter_free(&trace->events);
+}

@@ -1,0 +1,175 @@
+# shellcheck shell=bash
+# Findings: on the examples, on the suite's runs, and on made-up traces whose right figures are known.
+
+found() { column out/findings.csv "$@"; }
+kinds() { found finding "$@" | sort -u | xargs; }
+
+traced() {
+    rm -rf out
+    exits 0 "$FAULTLINE" trace --device emulated --out out -- "$BUILD/examples/$1-emulated" "${@:2}"
+}
+
+# twins NAME CODE: the example has its own finding, on a line that holds CODE; its twin has none.
+twins() {
+    traced "$1"
+    same "$(kinds) $(found basis | sort -u)" "$1 emulated"
+    local site source
+    site=$(found call_site | sort | tail -n 1)
+    source=$(find "$ROOT/examples" -name "$1.cu")
+    says "$site" "($1.cu:"
+    says "$(sed -n "$(tr -dc 0-9 <<<"${site##*:}")p" "$source")" "$2"
+    says "$(found buffer)" "$1.cu:"
+    has out/index.html "$site"
+    traced "$1" fixed
+    same "$(kinds)" ""
+}
+
+test_the_examples_without_managed_memory() {
+    twins pageable_copies cudaMemcpy
+    twins tiny_copies cudaMemcpyHostToDevice
+    twins missed_overlap cudaMemcpyAsync
+    twins allocation_in_loop "cudaMalloc, scratch"
+}
+
+test_the_examples_with_managed_memory() {
+    twins demand_paging ADD_ONE
+    twins ping_pong ADD_ONE
+    twins prefetch_waited_for TO_DEVICE
+    twins thrashing ADD_ONE
+}
+
+test_the_examples_keep_to_managed_0() {
+    local source program
+    for source in "$ROOT"/examples/managed/*.cu; do
+        program=$BUILD/examples/$(basename "$source" .cu)-emulated
+        MANAGED=0 FAULTLINE_EMULATOR=pose_as_gpu=1 exits 2 "$program"
+        has stderr "(MANAGED=0)"
+    done
+    MANAGED=0 exits 0 "$BUILD/examples/demand_paging-emulated"
+    for source in "$ROOT"/examples/*.cu; do
+        nm -uD "$BUILD/examples/$(basename "$source" .cu)-gpu" >imports
+        has imports cudaLaunchKernel
+        same "$(grep -E 'cudaMallocManaged|cudaMemPrefetch|cudaMemAdvise' imports)" ""
+    done
+    make -n -C "$ROOT" "BUILD=$PWD/fresh" MANAGED=0 examples-gpu >commands
+    has commands tiny_copies.gpu.o
+    lacks commands examples/managed/
+}
+
+test_the_suites_own_runs() {
+    run 0 saxpy --set n=2^20 --set chunk=2^20 --variant standard,pinned,pipelined,uvm,uvm_prefetch
+    same "$(kinds variant=standard)" "missed_overlap pageable_copies"
+    same "$(kinds variant=pinned), $(kinds variant=uvm)" "missed_overlap, demand_paging"
+    same "$(kinds variant=pipelined)$(kinds variant=uvm_prefetch)" ""
+    same "$(found bytes variant=uvm buffer=y to=host)" 4194304
+    same "$(found call_site | sed 's/:[0-9]*)//' | sort -u)" "steps (saxpy.c"
+    has stdout "emulated ms at stake in uvm"
+    has out/index.html "emulated ms at stake"
+    found at_stake_ms | sort -grc
+    sed -i 's/"host_memory":"[a-z]*",//' out/saxpy/*.trace.json
+    exits 1 "$FAULTLINE" report out # for want of gnuplot
+    same "$(found variant finding=pageable_copies | xargs)" "standard standard standard"
+}
+
+# made_up AWK: reports on a GPU's trace, whose events AWK writes. Times are in microseconds.
+made_up() {
+    rm -rf out && mkdir out
+    echo "{\"format_version\": 1, \"device\": {\"name\": \"G\"}, \"ceilings\": {${CEILINGS:-}}}" >out/run.json
+    echo workload,variant | tee out/answers.csv >out/buffers.csv
+    echo workload,variant,process,total_ms >out/samples.csv
+    printf 'workload,variant,status,trace\nprogram,traced,failed,t.json\n' >out/summary.csv
+    awk 'function event(cat, name, track, ts, dur, args) {
+            printf ",{\"cat\":\"%s\",\"name\":\"%s\",\"pid\":1,\"tid\":%d,\"ts\":%.3f,\"dur\":%.3f,", cat, name, track, ts, dur
+            printf "\"args\":{%s\"stack\":[\"cudaMemcpy\",\"at::copy (libtorch.so)\",\"f<b> (my.cu:7)\",\"main (my.cu:9)\"]}}\n", args
+        }
+        function about(bytes, offset, to) {
+            return sprintf("\"buffer\":\"=x\",\"bytes\":%d,\"offset\":%d,\"to\":\"%s\",", bytes, offset, to)
+        }
+        function copy(ts, dur, bytes, offset, to, memory, stream) {
+            event("copy", "copy", 1 + stream, ts, dur, about(bytes, offset, to) "\"host_memory\":\"" memory "\",")
+        }
+        function move(ts, bytes, offset, to, cause) {
+            event(to == "host" ? "cpu_fault" : "gpu_fault", "fault", 8, ts, to == "host" ? 0 : 100, about(0, offset, to))
+            event("migration", "migration", 9, ts + 10, 90, about(bytes, offset, to) "\"cause\":\"" cause "\",")
+        }
+        function kernel(ts, dur) { event("kernel", "k", 1, ts, dur, "") }
+        function call(name, ts, dur) { event("call", name, 7, ts, dur, "") }
+        BEGIN {
+            printf "{\"traceEvents\":[{\"name\":\"thread_name\",\"pid\":1,\"tid\":1,\"args\":{\"name\":\"stream 1\"}}"
+            printf ",{\"name\":\"thread_name\",\"pid\":1,\"tid\":2,\"args\":{\"name\":\"stream 2\"}}"
+            '"$1"'
+            print "]}"
+        }' >out/t.json
+    exits 0 "$FAULTLINE" report out
+}
+
+test_ceilings_turn_a_bound_into_an_estimate() {
+    local copy='copy(0, 5000, 1e7, 0, "device", "pageable")'
+    made_up "$copy"
+    same "$(found at_stake_ms) $(found basis)" "5.000000 upper bound"
+    same "$(found call_site) $(found buffer)" "f<b> (my.cu:7) '=x"
+    has out/index.html "f&#60;b&#62; (my.cu:7)"
+    CEILINGS='"pinned_h2d_gb_s": 10' made_up "$copy"
+    same "$(found at_stake_ms) $(found basis)" "4.000000 estimate"
+    CEILINGS='"pinned_h2d_gb_s": 2.1' made_up "$copy"
+    same "$(kinds)" ""
+    made_up "$copy; kernel(5000, 1e6)"
+    same "$(kinds)" ""
+}
+
+test_a_flag_that_is_read_back_cannot_be_batched() {
+    made_up 'for (i = 0; i < 99; i++) { kernel(20 * i, 5); copy(20 * i + 9, 2, 4, 0, "host", "pinned") }'
+    same "$(kinds)" ""
+    made_up 'for (i = 0; i < 99; i++) { kernel(20 * i, 5); copy(20 * i + 9, 2, 4, 4 * i, "host", "pinned") }'
+    same "$(kinds) $(found count) $(found at_stake_ms)" "tiny_copies 98 0.196000"
+}
+
+test_a_second_stream_overlaps_unless_the_host_waits() {
+    local round='copy(1000 * i, 300, 1e6, 0, "device", "pinned", 1); kernel(1000 * i + 400, 500)'
+    made_up "for (i = 0; i < 4; i++) { $round }"
+    same "$(kinds)" ""
+    made_up "for (i = 0; i < 4; i++) { $round
+        call(\"cudaStreamSynchronize\", 1000 * i + 1, 310); call(\"cudaStreamSynchronize\", 1000 * i + 401, 510) }"
+    same "$(kinds) $(found at_stake_ms)" "missed_overlap 0.900000"
+}
+
+test_a_free_is_not_blamed_for_the_kernel_it_waits_for() {
+    local round='t = 2000 * i; event("allocation", "allocation", 6, t + 50, 0, about(8, 0, ""))
+        kernel(t + 210, 1000); call("cudaFree", t + 200, 1060); event("allocation", "release", 6, t + 1250, 0, about(8, 0, ""))'
+    made_up "for (i = 0; i < 6; i++) { $round; call(\"cudaMalloc\", t, 100) }"
+    same "$(kinds) $(found count) $(found at_stake_ms)" "allocation_in_loop 5 0.750000"
+    made_up "for (i = 0; i < 6; i++) { $round; call(\"cudaMallocAsync\", t, 100) }"
+    same "$(kinds)" ""
+}
+
+test_a_sparse_buffer_is_not_worth_prefetching() {
+    made_up 'for (i = 0; i < 8; i++) move(200 * i, 65536, 65536 * i, "device", "fault")'
+    same "$(kinds) $(found at_stake_ms)" "demand_paging 0.800000"
+    made_up 'for (i = 0; i < 8; i++) move(200 * i, 65536, 2^21 * i, "device", "fault")'
+    same "$(kinds)" ""
+}
+
+test_allocations_that_share_a_name_are_not_ping_pong() {
+    local trips='for (i = 1; i <= 4; i++) move(200 * i, 4096, 0, i % 2 ? "device" : "host", "fault")'
+    local allocation='event("allocation", "allocation", 6, 0, 0, about(4096, 0, ""))'
+    made_up "$allocation; $trips"
+    same "$(kinds) $(found bytes) $(found at_stake_ms)" "ping_pong 8192 0.200000"
+    made_up "$allocation; $allocation; $trips"
+    same "$(kinds)" ""
+}
+
+test_a_wait_may_be_for_the_kernel_before_the_prefetch() {
+    local rest='call("cudaMemPrefetchAsync", 20, 5); call("cudaDeviceSynchronize", 30, 500); call("cudaLaunchKernel", 540, 5)
+        event("migration", "migration", 9, 40, 400, about(1e6, 0, "device") "\"cause\":\"prefetch\",")'
+    made_up "$rest"
+    same "$(kinds) $(found at_stake_ms)" "prefetch_waited_for 0.500000"
+    made_up "call(\"cudaLaunchKernel\", 0, 5); $rest"
+    same "$(kinds)" ""
+}
+
+test_a_long_trace_in_any_order() {
+    made_up 'for (j = 0; j < 280000; j++) { i = j * 7919 % 280000; copy(5 * i, 2, 4, 0, i % 4 < 2 ? "host" : "device", "pinned") }'
+    same "$(found count | xargs)" "70000 70000"
+    TMPDIR=absent exits 1 "$FAULTLINE" report out
+    has stderr "to sort a long trace in"
+}
