@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct {
-    uint32_t crossings; /* on demand */
+    uint32_t crossings; /* on demand, since it was last evicted */
     uint8_t way;        /* in which it last crossed */
     bool evicted;       /* by the last crossing to the host */
 } granule;
@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
     LIST(buffer_history *) buffers;
     uint32_t launch_site; /* of the kernel that started last */
-    bool gpu_faulted;
+    bool gpu_faulted, short_of_memory;
 } paging_state;
 
 static buffer_history *history_of(paging_state *state, uint32_t buffer) {
@@ -57,10 +57,8 @@ static granule *granule_at(buffer_history *history, uint64_t offset) {
 static granule crossed(granule part, link_way way, happening_kind how) {
     if (part.way != way) {
         part.way = (uint8_t)way;
-        if (how == PAGED) {
-            part.crossings++;
-        }
         part.evicted = way == DOWN ? how == EVICTED : part.evicted;
+        part.crossings = part.evicted ? 0 : part.crossings + (how == PAGED);
     }
     return part;
 }
@@ -109,8 +107,8 @@ static void see_migration(buffer_history *history, const happening *move, uint32
     traffic *sum = move->kind == EVICTED ? &history->evicted : traffic_for(history, after);
     add(sum, move, move->kind == PAGED ? start_of(history, move) : move->start, site);
     sum->bytes += move->bytes;
-    history->ping_pong |= sum == &history->bounced &&
-                          after.crossings >= 2 * needed_crossings(history) && !after.evicted;
+    history->ping_pong |=
+        sum == &history->bounced && after.crossings >= 2 * needed_crossings(history);
 }
 
 static void see_fault(buffer_history *history, const happening *fault, uint32_t site) {
@@ -131,6 +129,7 @@ static void see(inquiry *in, void *memory, const happening *event) {
     bool moves = event->kind >= PAGED && event->way != NO_WAY && event->bytes > 0;
     state->launch_site = event->kind == RAN ? event->site : state->launch_site;
     state->gpu_faulted |= event->kind == GPU_FAULTED;
+    state->short_of_memory |= event->kind == EVICTED;
     if (event->buffer == NO_NAME || !(faults || moves || event->kind == CONTENDED ||
                                       event->kind == ALLOCATED || event->kind == RELEASED)) {
         return;
@@ -185,9 +184,9 @@ static void report_demand_paging(inquiry *in, link_way way, uint32_t buffer, con
 }
 
 static void report_buffer(inquiry *in, uint32_t buffer, const buffer_history *history,
-                          bool can_prefetch) {
+                          bool prefetch_helps) {
     for (link_way way = UP; way <= DOWN; way++) {
-        if (can_prefetch && history->evicted.bytes == 0 && is_dense(&history->first[way], way)) {
+        if (prefetch_helps && is_dense(&history->first[way], way)) {
             report_demand_paging(in, way, buffer, &history->first[way]);
         }
     }
@@ -204,13 +203,30 @@ static void report_buffer(inquiry *in, uint32_t buffer, const buffer_history *hi
     }
 }
 
+/* A read-only duplicate is evicted without a record. It shows as bytes that arrive again. */
+static void count_lost_duplicates(buffer_history *history) {
+    const traffic *up = &history->first[UP];
+    uint64_t once = (up->highest - up->lowest) * needed_crossings(history) / 2;
+    if (up->bytes > once) {
+        double share = 1 - (double)once / (double)up->bytes;
+        history->refetched.site = up->site;
+        history->refetched.bytes += up->bytes - once;
+        history->refetched.faults += (uint64_t)(share * (double)up->faults);
+        history->refetched.ms += share * up->ms;
+    }
+}
+
 /* A device that takes pages without ever faulting lacks concurrent access, and so prefetch. */
 static void finish(inquiry *in, void *memory) {
     paging_state *state = memory;
     for (uint32_t buffer = 0; buffer < state->buffers.count; buffer++) {
         buffer_history *history = state->buffers.at[buffer];
         if (history) {
-            report_buffer(in, buffer, history, state->gpu_faulted || history->first[UP].bytes == 0);
+            if (state->short_of_memory) {
+                count_lost_duplicates(history);
+            }
+            bool can_prefetch = state->gpu_faulted || history->first[UP].bytes == 0;
+            report_buffer(in, buffer, history, can_prefetch && !state->short_of_memory);
             free(history->granules.at);
             free(history);
         }
