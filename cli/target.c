@@ -40,6 +40,10 @@ static const char *probe(bool emulated, uint64_t index, target *found) {
 }
 
 target target_choose(const char *wanted) {
+    return target_choose_saying(wanted, " and, unless told otherwise, size tiny");
+}
+
+target target_choose_saying(const char *wanted, const char *consequence) {
     target found = {0};
     uint64_t index = 0;
     bool automatic = strcasecmp(wanted, "auto") == 0;
@@ -55,8 +59,7 @@ target target_choose(const char *wanted) {
         refuse("there is no GPU %s: %s", wanted, absence);
     }
     if (absence) {
-        say("no GPU (%s), so using the emulated device and, unless told otherwise, size tiny",
-            absence);
+        say("no GPU (%s), so using the emulated device%s", absence, consequence);
         probe(true, 0, &found);
     }
     return found;

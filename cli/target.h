@@ -16,6 +16,9 @@ typedef struct {
 /* `wanted` is the value of --device. */
 target target_choose(const char *wanted);
 
+/* The same. `consequence` ends the message that says the emulated device stands in for a GPU. */
+target target_choose_saying(const char *wanted, const char *consequence);
+
 /* The workloads that were built for it. No device is touched. */
 json_t *target_catalogue(const char *wanted);
 

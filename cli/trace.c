@@ -1,6 +1,149 @@
+/* `faultline trace`: runs a program with the trace library in it, and makes a run of its spools. */
 #include "cli/commands.h"
 
+#include "cli/folder.h"
+#include "cli/machine.h"
+#include "cli/traced_rows.h"
+#include "common/files.h"
+#include "common/json.h"
+#include "report/report.h"
+#include "trace/spool.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+extern const bool faultline_built_managed; /* trace/trace.mk generates its definition */
+
+static bool drives_emulator(const target *device) {
+    return strcmp(basename(device->program), "worker-emulated") == 0;
+}
+
+static void prepare_injection(const target *device) {
+    bool emulator = drives_emulator(device);
+    const char *variable = emulator ? "FAULTLINE_EMULATOR_INJECTION" : "CUDA_INJECTION64_PATH";
+    char *library =
+        beside_program(emulator ? "libfaultline-trace-emulated.so" : "libfaultline-trace-gpu.so");
+    if (access(library, R_OK) != 0) {
+        fail("cannot use %s: %s; run make", library, strerror(errno));
+    }
+    const char *other = getenv(variable);
+    if (other && *other) {
+        refuse("%s is set, so another tool is tracing already; CUDA takes only one", variable);
+    }
+    setenv(variable, library, 1);
+    setenv("NVTX_INJECTION64_PATH", library, 1);
+    free(library);
+}
+
+/* An index counts among the GPUs that are visible now. */
+static void show_only(uint64_t index) {
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    for (uint64_t i = 0; visible && i < index; i++) {
+        visible += strcspn(visible, ",");
+        visible += *visible == ',';
+    }
+    char *chosen =
+        visible ? format("%.*s", (int)strcspn(visible, ","), visible) : format("%" PRIu64, index);
+    setenv("CUDA_VISIBLE_DEVICES", chosen, 1);
+    free(chosen);
+}
+
+/* Absolute, since the program may change its folder. */
+static char *prepare_spools(const traced_run *run) {
+    char *folder = realpath(run->tables.folder, NULL);
+    if (!folder) {
+        fail("cannot use %s: %s", run->tables.folder, strerror(errno));
+    }
+    char *spools = format("%s/.spools", folder);
+    free(folder);
+    make_folders(spools);
+    setenv(SPOOL_FOLDER_VARIABLE, spools, 1);
+    if (run->counters) {
+        setenv(SPOOL_COUNTERS_VARIABLE, "1", 1);
+    } else {
+        unsetenv(SPOOL_COUNTERS_VARIABLE);
+    }
+    return spools;
+}
+
+/* A spool sorts just before its maps, so each file can go as soon as it has been passed. */
+static void import_spools(traced_run *run, const char *spools) {
+    struct dirent **entries = NULL;
+    int count = scandir(spools, &entries, NULL, alphasort);
+    if (count < 0) {
+        fail("cannot read %s: %s", spools, strerror(errno));
+    }
+    for (int i = 0; i < count; i++) {
+        char *path = format("%s/%s", spools, entries[i]->d_name);
+        if (fnmatch("*" SPOOL_SUFFIX, entries[i]->d_name, 0) == 0) {
+            traced_add_process(run, path, spools);
+        }
+        unlink(path);
+        free(path);
+        free(entries[i]);
+    }
+    free((void *)entries);
+    rmdir(spools);
+}
+
+static void write_description(json_t *description, const traced_run *run, const options *given) {
+    json_t *words = json_array();
+    for (char *const *word = given->program; *word; word++) {
+        json_array_append_new(words, json_from_text(*word));
+    }
+    char *directory = get_current_dir_name();
+    json_object_update_new(
+        description, json_pack("{so sb sb sn so si s[s] so}", "directory",
+                               json_from_text(directory), "traced", true, "managed_switched_off",
+                               managed_switched_off(), "ceilings", "program", words, "exit_status",
+                               run->end.status, "variants", TRACED_VARIANT, "cases", run->cases));
+    free(directory);
+    json_write_file(run->tables.folder, "run.json", description);
+}
+
 exit_status command_trace(const options *given) {
-    (void)given;
-    fail("trace is not built");
+    if (!given->program || !given->program[0]) {
+        refuse("trace needs a program: faultline trace [options] -- PROGRAM [ARGS...]");
+    }
+    const char *program = given->program[0];
+    program_require(program);
+    bool managed = !managed_switched_off();
+    target device = target_choose_saying(given->device, "");
+    prepare_injection(&device);
+    if (!drives_emulator(&device) && strcasecmp(given->device, "auto") != 0) {
+        show_only(device.index);
+    }
+    static traced_run run;
+    run = (traced_run){.tables.folder = folder_create(given->out),
+                       .device = json_member_text(device.facts, "name"),
+                       .counters = device.emulated || (managed && faultline_built_managed),
+                       .cases = json_array()};
+    json_t *description = machine_describe(given, &device);
+    char *spools = prepare_spools(&run);
+    run.end = program_run(given->program);
+    dup2(STDERR_FILENO, STDOUT_FILENO); /* standard output was the program's alone */
+    import_spools(&run, spools);
+    free(spools);
+    if (run.end.start_error) {
+        refuse("cannot start %s: %s", program, strerror(run.end.start_error));
+    }
+    if (run.end.signal) {
+        say("%s was killed by signal %d (%s)", program, run.end.signal, strsignal(run.end.signal));
+    }
+    if (run.tables.rows.count == 0) {
+        traced_add_nothing(&run, basename(program),
+                           drives_emulator(&device)
+                               ? "the program made no CUDA call on the emulated device; only one "
+                                 "that is linked against libfaultline-emulator can"
+                               : "the program made no CUDA call on a GPU");
+    }
+    write_description(description, &run, given);
+    tables_write(&run.tables);
+    report_write(run.tables.folder, run.tables.folder);
+    return (exit_status)run.end.status;
 }

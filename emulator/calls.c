@@ -7,6 +7,7 @@ static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static uint32_t calls_made;
 static bool has_context;
 static cudaError_t sticky_error;
+static _Thread_local cudaError_t last_error;
 
 void device_lock(void) {
     pthread_mutex_lock(&lock);
@@ -32,22 +33,49 @@ void poison_context(cudaError_t error) {
     sticky_error = error;
 }
 
-api_call call_enter(CUpti_CallbackId id, bool needs_context) {
+/* A tool's thread may have held it at the fork. */
+static void renew_lock(void) {
+    lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+}
+
+api_call call_enter(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *arguments,
+                    bool needs_context) {
     device_lock();
-    api_call call = {.id = id, .correlation = ++calls_made, .start = timestamp()};
+    if (!driver_started()) {
+        pthread_atfork(NULL, NULL, renew_lock);
+        inject_tool();
+    }
+    api_call call = {domain, id, arguments, ++calls_made, timestamp(), cudaSuccess};
+    announce_call(&call, CUPTI_API_ENTER);
     if (calls_made == settings()->fail_call) {
         call.error = cudaErrorUnknown;
-    } else if (needs_context) {
+    } else if (needs_context && !has_context) {
         has_context = true;
+        announce_context();
+    } else if (needs_context) {
         call.error = sticky_error;
     }
     return call;
 }
 
 cudaError_t call_leave(const api_call *call, cudaError_t result) {
-    record_call(call, result);
+    if (call->domain == CUPTI_CB_DOMAIN_RUNTIME_API) {
+        last_error = result != cudaSuccess ? result : last_error;
+        record_call(call, result);
+    }
+    announce_call(call, CUPTI_API_EXIT);
     device_unlock();
     return result;
+}
+
+cudaError_t cudaPeekAtLastError(void) {
+    RETURN_FROM(cudaPeekAtLastError_v3020, false, sticky_error ? sticky_error : last_error);
+}
+
+cudaError_t cudaGetLastError(void) {
+    cudaError_t error = cudaPeekAtLastError();
+    last_error = cudaSuccess;
+    return error;
 }
 
 /* Runs after the program's own exit handlers. */
@@ -72,6 +100,7 @@ static const struct error_text {
     ERROR(cudaSuccess, "no error"),
     ERROR(cudaErrorInvalidValue, "an argument is not valid"),
     ERROR(cudaErrorMemoryAllocation, "out of memory"),
+    ERROR(cudaErrorNotReady, "the work has not finished"),
     ERROR(cudaErrorInvalidConfiguration, "the launch shape is not valid"),
     ERROR(cudaErrorInvalidMemcpyDirection, "the copy's direction is not valid"),
     ERROR(cudaErrorInvalidDevice, "no such device, or it cannot do this"),

@@ -18,7 +18,7 @@ typedef struct {
 typedef LIST(queued_record) record_queue;
 
 static record_queue ready, late;
-static bool subscribed, enabled[CUPTI_ACTIVITY_KIND_COUNT];
+static bool enabled[CUPTI_ACTIVITY_KIND_COUNT];
 static uint32_t counters; /* a bit for each kind that is configured */
 static size_t records_dropped;
 static CUpti_TimestampCallbackFunc clock_callback;
@@ -124,18 +124,6 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
-                           void *userdata) {
-    (void)callback; /* no callback domain can be enabled here */
-    (void)userdata;
-    if (subscribed || settings()->cupti_busy) {
-        return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
-    }
-    subscribed = true;
-    *subscriber = (CUpti_SubscriberHandle)&subscribed;
-    return CUPTI_SUCCESS;
-}
-
 CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc funcTimestamp) {
     if (!funcTimestamp) {
         return CUPTI_ERROR_INVALID_PARAMETER;
@@ -217,43 +205,4 @@ CUptiResult cuptiGetResultString(CUptiResult result, const char **str) {
         {0, NULL},
     };
     return look_up(results, result, str);
-}
-
-CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, const char **name) {
-#define CALL(name)                                                                                 \
-    { CUPTI_RUNTIME_TRACE_CBID_##name, #name }
-    static const named_value calls[] = {
-        CALL(cudaGetDeviceCount_v3020),
-        CALL(cudaDriverGetVersion_v3020),
-        CALL(cudaRuntimeGetVersion_v3020),
-        CALL(cudaDeviceGetAttribute_v5000),
-        CALL(cudaGetDeviceProperties_v3020),
-        CALL(cudaSetDevice_v3020),
-        CALL(cudaMemGetInfo_v3020),
-        CALL(cudaMalloc_v3020),
-        CALL(cudaMallocManaged_v6000),
-        CALL(cudaFree_v3020),
-        CALL(cudaMemcpy_v3020),
-        CALL(cudaMemcpyAsync_v3020),
-        CALL(cudaMallocHost_v3020),
-        CALL(cudaHostAlloc_v3020),
-        CALL(cudaFreeHost_v3020),
-        CALL(cudaEventCreateWithFlags_v3020),
-        CALL(cudaEventDestroy_v3020),
-        CALL(cudaEventRecord_v3020),
-        CALL(cudaEventSynchronize_v3020),
-        CALL(cudaStreamWaitEvent_v3020),
-        CALL(cudaFuncSetAttribute_v9000),
-        CALL(cudaMemsetAsync_v3020),
-        CALL(cudaMemPrefetchAsync_v8000),
-        CALL(cudaMemAdvise_v8000),
-        CALL(cudaStreamCreateWithFlags_v5000),
-        CALL(cudaStreamDestroy_v5050),
-        CALL(cudaStreamSynchronize_v3020),
-        CALL(cudaDeviceSynchronize_v3020),
-        CALL(cudaLaunchKernel_v7000),
-        {0, NULL},
-    };
-    return domain == CUPTI_CB_DOMAIN_RUNTIME_API ? look_up(calls, cbid, name)
-                                                 : CUPTI_ERROR_INVALID_PARAMETER;
 }

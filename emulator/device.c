@@ -70,6 +70,10 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device) {
     RETURN_FROM(cudaGetDeviceProperties_v3020, false, properties(prop, device));
 }
 
+cudaError_t cudaGetDevice(int *device) {
+    RETURN_FROM(cudaGetDevice_v3020, false, answer(device, 0));
+}
+
 cudaError_t cudaSetDevice(int device) {
     RETURN_FROM(cudaSetDevice_v3020, true, device == 0 ? cudaSuccess : cudaErrorInvalidDevice);
 }

@@ -20,7 +20,9 @@ const emu_settings *settings(void);
 
 /* calls.c: what every runtime call goes through. One recursive lock guards the whole device. */
 typedef struct {
+    CUpti_CallbackDomain domain;
     CUpti_CallbackId id;
+    const void *arguments; /* as CUPTI's structure for the call begins; NULL if none is a buffer */
     uint32_t correlation;
     uint64_t start;
     cudaError_t error;
@@ -31,12 +33,20 @@ bool driver_started(void);
 bool context_created(void);
 uint32_t current_correlation(void);
 void poison_context(cudaError_t error); /* every later call fails with it */
-api_call call_enter(CUpti_CallbackId id, bool needs_context);
+api_call call_enter(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *arguments,
+                    bool needs_context);
 cudaError_t call_leave(const api_call *call, cudaError_t result);
 
-#define RETURN_FROM(name, needs_context, body)                                                     \
-    api_call call = call_enter(CUPTI_RUNTIME_TRACE_CBID_##name, needs_context);                    \
+#define RETURN_GIVEN(name, arguments, needs_context, body)                                         \
+    api_call call = call_enter(CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_##name,       \
+                               arguments, needs_context);                                          \
     return call_leave(&call, call.error != cudaSuccess ? call.error : (body))
+#define RETURN_FROM(name, needs_context, body) RETURN_GIVEN(name, NULL, needs_context, body)
+
+/* callbacks.c */
+void inject_tool(void);
+void announce_call(const api_call *call, CUpti_ApiCallbackSite site);
+void announce_context(void);
 
 /* memory.c: an allocation is one set of pages seen through two mappings. The program gets the
  * host's; kernels get the device's. So the address of a fault says who faulted. */
@@ -59,6 +69,10 @@ typedef enum { MEMORY_DEVICE, MEMORY_MANAGED, MEMORY_PINNED } memory_kind;
 cudaError_t memory_allocate(void **pointer, uint64_t bytes, memory_kind kind);
 cudaError_t memory_release(void *pointer, bool pinned);
 void protect(uint8_t *start, uint64_t bytes, int access);
+
+/* memory_calls.c */
+cudaError_t memory_copy(void *to, const void *from, uint64_t bytes, enum cudaMemcpyKind kind,
+                        cudaStream_t stream, bool blocking);
 
 /* residency.c and pager.c: managed memory. */
 typedef struct {
@@ -101,6 +115,7 @@ typedef struct operation {
     int carveout; /* or -1 */
     void *arguments[EMU_MAX_ARGUMENTS];
 } operation;
+void operation_free(operation *work);
 bool stream_exists(cudaStream_t stream);
 cudaError_t stream_submit(const operation *work);
 cudaError_t stream_wait(cudaStream_t stream);
@@ -112,6 +127,10 @@ size_t streams_alive(void);
 
 /* events.c */
 size_t events_alive(void);
+void events_reach(uint64_t serial);
+
+/* graphs.c: true if the work's stream is being captured, and the graph has taken it. */
+bool graph_captures(const operation *work);
 
 /* threads.c */
 cudaError_t threads_run(const operation *launch);

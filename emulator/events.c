@@ -5,12 +5,21 @@
 
 struct CUevent_st {
     uint64_t serial; /* 0 until it is recorded, which counts as complete */
+    uint64_t time;   /* 0 until its record has been reached */
 };
 
 static LIST(cudaEvent_t) events;
 
 size_t events_alive(void) {
     return events.count;
+}
+
+void events_reach(uint64_t serial) {
+    for (size_t i = 0; i < events.count; i++) {
+        if (events.at[i]->serial == serial) {
+            events.at[i]->time = timestamp();
+        }
+    }
 }
 
 /* events.count if there is no such event. */
@@ -45,7 +54,7 @@ static cudaError_t record(cudaEvent_t event, cudaStream_t stream) {
     if (position_of(event) == events.count || !stream_exists(stream)) {
         return cudaErrorInvalidResourceHandle;
     }
-    event->serial = stream_last_serial() + 1;
+    *event = (struct CUevent_st){.serial = stream_last_serial() + 1};
     return stream_submit(&(operation){.kind = RECORD, .stream = stream});
 }
 
@@ -56,6 +65,25 @@ static cudaError_t wait_in_stream(cudaStream_t stream, cudaEvent_t event, unsign
     return flags ? cudaErrorInvalidValue
                  : stream_submit(
                        &(operation){.kind = AWAIT, .stream = stream, .awaited = event->serial});
+}
+
+static cudaError_t elapsed(float *ms, cudaEvent_t start, cudaEvent_t end) {
+    if (position_of(start) == events.count || position_of(end) == events.count) {
+        return cudaErrorInvalidResourceHandle;
+    }
+    if (!start->time || !end->time) {
+        return cudaErrorNotReady;
+    }
+    *ms = (float)(int64_t)(end->time - start->time) / 1e6F;
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end) {
+    RETURN_FROM(cudaEventElapsedTime_v3020, true, elapsed(ms, start, end));
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t *event) {
+    RETURN_FROM(cudaEventCreate_v3020, true, create(event, cudaEventDefault));
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned int flags) {

@@ -74,6 +74,17 @@ static bool translate(uint8_t *argument, size_t bytes) {
     return true;
 }
 
+/* A tool sees the runtime's own call to the driver, inside the program's and with the same id. */
+static cudaError_t submit_through_driver(const operation *work) {
+    api_call inner = {.domain = CUPTI_CB_DOMAIN_DRIVER_API,
+                      .id = CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel,
+                      .correlation = current_correlation()};
+    announce_call(&inner, CUPTI_API_ENTER);
+    cudaError_t error = stream_submit(work);
+    announce_call(&inner, CUPTI_API_EXIT);
+    return error;
+}
+
 static cudaError_t launch(const emu_kernel *kernel, dim3 grid, dim3 block, void *const *arguments,
                           size_t dynamic_shared_bytes, cudaStream_t stream) {
     if (!kernel || !shape_is_valid(kernel, grid, block)) {
@@ -101,14 +112,12 @@ static cudaError_t launch(const emu_kernel *kernel, dim3 grid, dim3 block, void 
             error = cudaErrorIllegalAddress;
         }
     }
-    error = error != cudaSuccess ? error : stream_submit(&work);
+    error = error != cudaSuccess ? error : submit_through_driver(&work);
     if (error == cudaSuccess) {
         paging_lock_host_out(!settings()->concurrent);
         return cudaSuccess;
     }
-    for (size_t i = 0; i < kernel->argument_count; i++) {
-        free(work.arguments[i]);
-    }
+    operation_free(&work);
     return error;
 }
 

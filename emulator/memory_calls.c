@@ -43,7 +43,7 @@ static bool is_on_device(const void *pointer) {
     return memory && !memory->pinned;
 }
 
-static cudaError_t copy(void *to, const void *from, uint64_t bytes, enum cudaMemcpyKind kind,
+cudaError_t memory_copy(void *to, const void *from, uint64_t bytes, enum cudaMemcpyKind kind,
                         cudaStream_t stream, bool blocking) {
     static const CUpti_ActivityMemcpyKind recorded[2][2] = {
         {CUPTI_ACTIVITY_MEMCPY_KIND_HTOH, CUPTI_ACTIVITY_MEMCPY_KIND_HTOD},
@@ -126,7 +126,7 @@ cudaError_t cudaMallocManaged(void **devPtr, size_t size, unsigned int flags) {
 }
 
 cudaError_t cudaFree(void *devPtr) {
-    RETURN_FROM(cudaFree_v3020, true, memory_release(devPtr, false));
+    RETURN_GIVEN(cudaFree_v3020, (const void *)&devPtr, true, memory_release(devPtr, false));
 }
 
 cudaError_t cudaMallocHost(void **ptr, size_t size) {
@@ -147,20 +147,36 @@ cudaError_t cudaHostAlloc(void **pHost, size_t size, unsigned int flags) {
 }
 
 cudaError_t cudaFreeHost(void *ptr) {
-    RETURN_FROM(cudaFreeHost_v3020, true, memory_release(ptr, true));
+    RETURN_GIVEN(cudaFreeHost_v3020, (const void *)&ptr, true, memory_release(ptr, true));
 }
 
 cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind,
                             cudaStream_t stream) {
-    RETURN_FROM(cudaMemcpyAsync_v3020, true, copy(dst, src, count, kind, stream, false));
+    cudaMemcpyAsync_v3020_params given = {dst, src, count, kind, stream};
+    RETURN_GIVEN(cudaMemcpyAsync_v3020, &given, true,
+                 memory_copy(dst, src, count, kind, stream, false));
 }
 
 cudaError_t cudaMemcpy(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind) {
-    RETURN_FROM(cudaMemcpy_v3020, true, copy(dst, src, count, kind, NULL, true));
+    cudaMemcpy_v3020_params given = {dst, src, count, kind};
+    RETURN_GIVEN(cudaMemcpy_v3020, &given, true, memory_copy(dst, src, count, kind, NULL, true));
+}
+
+/* It holds the host up only where the host could see the result. */
+static cudaError_t fill_in_legacy_stream(void *pointer, int value, uint64_t bytes) {
+    cudaError_t error = fill(pointer, value, bytes, NULL);
+    const allocation *memory = allocation_at((uintptr_t)pointer, HOST);
+    return error == cudaSuccess && (memory->paging || memory->pinned) ? stream_wait(NULL) : error;
+}
+
+cudaError_t cudaMemset(void *devPtr, int value, size_t count) {
+    RETURN_GIVEN(cudaMemset_v3020, (const void *)&devPtr, true,
+                 fill_in_legacy_stream(devPtr, value, count));
 }
 
 cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream) {
-    RETURN_FROM(cudaMemsetAsync_v3020, true, fill(devPtr, value, count, stream));
+    RETURN_GIVEN(cudaMemsetAsync_v3020, (const void *)&devPtr, true,
+                 fill(devPtr, value, count, stream));
 }
 
 #if CUDART_VERSION >= 13000
@@ -173,23 +189,26 @@ static int processor_of(struct cudaMemLocation location) {
 
 cudaError_t cudaMemPrefetchAsync(const void *devPtr, size_t count, struct cudaMemLocation location,
                                  unsigned int flags, cudaStream_t stream) {
-    RETURN_FROM(cudaMemPrefetchAsync_v8000, true,
-                flags ? cudaErrorInvalidValue
-                      : prefetch(devPtr, count, processor_of(location), stream));
+    RETURN_GIVEN(cudaMemPrefetchAsync_v8000, (const void *)&devPtr, true,
+                 flags ? cudaErrorInvalidValue
+                       : prefetch(devPtr, count, processor_of(location), stream));
 }
 
 cudaError_t cudaMemAdvise(const void *devPtr, size_t count, enum cudaMemoryAdvise advice,
                           struct cudaMemLocation location) {
-    RETURN_FROM(cudaMemAdvise_v8000, true, advise(devPtr, count, advice, processor_of(location)));
+    RETURN_GIVEN(cudaMemAdvise_v8000, (const void *)&devPtr, true,
+                 advise(devPtr, count, advice, processor_of(location)));
 }
 #else
 cudaError_t cudaMemPrefetchAsync(const void *devPtr, size_t count, int dstDevice,
                                  cudaStream_t stream) {
-    RETURN_FROM(cudaMemPrefetchAsync_v8000, true, prefetch(devPtr, count, dstDevice, stream));
+    RETURN_GIVEN(cudaMemPrefetchAsync_v8000, (const void *)&devPtr, true,
+                 prefetch(devPtr, count, dstDevice, stream));
 }
 
 cudaError_t cudaMemAdvise(const void *devPtr, size_t count, enum cudaMemoryAdvise advice,
                           int device) {
-    RETURN_FROM(cudaMemAdvise_v8000, true, advise(devPtr, count, advice, device));
+    RETURN_GIVEN(cudaMemAdvise_v8000, (const void *)&devPtr, true,
+                 advise(devPtr, count, advice, device));
 }
 #endif

@@ -31,6 +31,8 @@ size_t record_bytes(CUpti_ActivityKind kind) {
         return sizeof(kernel_record);
     case CUPTI_ACTIVITY_KIND_MEMCPY:
         return sizeof(copy_record);
+    case CUPTI_ACTIVITY_KIND_MEMCPY2:
+        return sizeof(CUpti_ActivityMemcpyPtoP4);
     case CUPTI_ACTIVITY_KIND_MEMSET:
         return sizeof(CUpti_ActivityMemset4);
     case CUPTI_ACTIVITY_KIND_MEMORY2:

@@ -45,14 +45,24 @@ cudaError_t stream_submit(const operation *work) {
     if (!stream_exists(work->stream)) {
         return cudaErrorInvalidResourceHandle;
     }
+    if (graph_captures(work)) {
+        return cudaSuccess;
+    }
     PUSH(queue, *work);
     queue.at[queue.count - 1].correlation = current_correlation();
     queue.at[queue.count - 1].serial = ++last_serial;
     return cudaSuccess;
 }
 
+void operation_free(operation *work) {
+    for (size_t i = 0; i < COUNT_OF(work->arguments); i++) {
+        free(work->arguments[i]);
+    }
+}
+
 static cudaError_t perform(const operation *work) {
     if (work->kind == RECORD || work->kind == AWAIT) {
+        events_reach(work->serial);
         return cudaSuccess;
     }
     if (work->kind == PREFETCH) {
@@ -131,9 +141,7 @@ static cudaError_t drain(bool for_legacy_stream) {
             continue;
         }
         error = error != cudaSuccess ? error : perform(work);
-        for (size_t argument = 0; argument < COUNT_OF(work->arguments); argument++) {
-            free(work->arguments[argument]);
-        }
+        operation_free(work);
     }
     queue.count = kept;
     if (kept == 0) {
@@ -190,6 +198,10 @@ static cudaError_t destroy(cudaStream_t stream) {
     *link = stream->next;
     free(stream);
     return error;
+}
+
+cudaError_t cudaStreamCreate(cudaStream_t *pStream) {
+    RETURN_FROM(cudaStreamCreate_v3020, true, create(pStream, cudaStreamDefault));
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned int flags) {

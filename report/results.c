@@ -193,6 +193,7 @@ results results_read(const char *folder, const char *figure) {
     const json_t *device = json_object_get(all.run, "device");
     all.device = json_member_text(device, "name");
     all.emulated = json_is_true(json_object_get(device, "emulated"));
+    all.traced_program = json_is_array(json_object_get(all.run, "program"));
     read_summary(&all);
     read_details(&all, "answers.csv", false);
     read_details(&all, "buffers.csv", true);

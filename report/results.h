@@ -9,6 +9,8 @@
 
 enum { RESULTS_FORMAT = 1 };
 
+#define TRACED_VARIANT "traced" /* of every row that `faultline trace` writes */
+
 /* Cells are objects that map column names to text. */
 typedef struct {
     json_t *cells, *answers, *buffers;
@@ -25,6 +27,7 @@ typedef struct {
 typedef struct {
     const char *folder, *device;
     bool emulated;
+    bool traced_program; /* made by `faultline trace`: a case is a process, and has one row */
     json_t *run;
     json_t *index; /* from a row's key to its position */
     LIST(result_row) rows;

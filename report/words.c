@@ -39,9 +39,16 @@ const shown_column *shown_columns(const result_case *which) {
                                          {"gpu_share", "GPU share"},
                                          {"cpu_share", "CPU share"},
                                          {0}};
-    return has_param(which, "oversubscribe") ? oversubscribed
-           : has_param(which, "split")       ? split
-                                             : usual;
+    static const shown_column traced[] = {{"kernel_ms", "kernel ms"},
+                                          {"kernels", "kernels"},
+                                          {"copies", "copies"},
+                                          TRAFFIC,
+                                          FAULTS,
+                                          {0}};
+    return case_row(which, TRACED_VARIANT)     ? traced
+           : has_param(which, "oversubscribe") ? oversubscribed
+           : has_param(which, "split")         ? split
+                                               : usual;
 }
 
 const time_part time_parts_shown[] = {
@@ -199,6 +206,9 @@ char *row_remarks(const result_row *row) {
         remarks = format("%s trace records dropped and %s invalid",
                          cell_text(row->cells, "dropped_records").text,
                          cell_text(row->cells, "invalid_records").text);
+    }
+    if (row_is_ok(row) && *row_text(row, "reason")) {
+        append(&remarks, "; ", row_text(row, "reason"));
     }
     if (strcmp(row_text(row, "noisy"), "yes") == 0) {
         append(&remarks, "; ", "noisy: the median is not known to 1%");

@@ -1,17 +1,9 @@
 #include "trace/attribution.h"
 
+#include "common/interval.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-typedef enum {
-    COMPUTING,
-    STALLED,
-    TRANSFERRING,
-    SHARING,
-    ALLOCATING,
-    WAITING,
-    IRRELEVANT
-} activity;
 
 /* Where something begins or ends, on a line of time or of addresses. */
 typedef struct {
@@ -41,7 +33,7 @@ static void sort_edges(edge_list *edges) {
     }
 }
 
-static activity activity_of(const trace_event *event) {
+activity activity_of(const trace_event *event) {
     switch (event->kind) {
     case EVENT_KERNEL:
     case EVENT_MEMSET:
@@ -80,6 +72,32 @@ static figure part_during(const int64_t *open) {
                                                : HOST_MS;
 }
 
+static void credit(time_parts *parts, const int64_t *open, uint64_t length) {
+    figure part = part_during(open);
+    parts->ns[part - FIRST_PART] += length;
+    parts->data_ns += open[TRANSFERRING] > 0 ? length : 0;
+    parts->execution_ns +=
+        part == KERNEL_ONLY_MS || part == OVERLAP_MS || open[SHARING] > 0 ? length : 0;
+}
+
+void sweep_until(time_sweep *sweep, uint64_t time) {
+    while (sweep->now < time) {
+        int64_t open[IRRELEVANT] = {0};
+        uint64_t next = time;
+        for (activity what = 0; what < IRRELEVANT; what++) {
+            open[what] = sweep->busy_until[what] > sweep->now;
+            next = open[what] ? lesser(next, sweep->busy_until[what]) : next;
+        }
+        credit(&sweep->parts, open, next - sweep->now);
+        sweep->now = next;
+    }
+}
+
+void sweep_add(time_sweep *sweep, const trace_event *event, activity what) {
+    sweep_until(sweep, event->start);
+    sweep->busy_until[what] = greater(sweep->busy_until[what], event->end);
+}
+
 time_parts attribute_time(const event_list *events, uint64_t start, uint64_t end) {
     edge_list edges = {0};
     add_interval(&edges, start, end, IRRELEVANT);
@@ -93,12 +111,7 @@ time_parts attribute_time(const event_list *events, uint64_t start, uint64_t end
     int64_t open[IRRELEVANT + 1] = {0};
     for (size_t i = 0; i + 1 < edges.count; i++) {
         open[edges.at[i].what] += edges.at[i].change;
-        uint64_t length = edges.at[i + 1].at - edges.at[i].at;
-        figure part = part_during(open);
-        parts.ns[part - FIRST_PART] += length;
-        parts.data_ns += open[TRANSFERRING] > 0 ? length : 0;
-        parts.execution_ns +=
-            part == KERNEL_ONLY_MS || part == OVERLAP_MS || open[SHARING] > 0 ? length : 0;
+        credit(&parts, open, edges.at[i + 1].at - edges.at[i].at);
     }
     free(edges.at);
     return parts;
@@ -117,6 +130,13 @@ static uint64_t excess_cover(edge_list *edges) {
     return excess;
 }
 
+void traffic_add(buffer_traffic *traffic, const trace_event *event) {
+    traffic->h2d_bytes += event->way == TO_DEVICE ? event->amount : 0;
+    traffic->d2h_bytes += event->way == TO_HOST ? event->amount : 0;
+    traffic->gpu_faults += event->kind == EVENT_GPU_FAULT ? event->amount : 0;
+    traffic->cpu_faults += event->kind == EVENT_CPU_FAULT;
+}
+
 buffer_traffic attribute_buffer(const event_list *events, const char *buffer) {
     buffer_traffic traffic = {0};
     edge_list moved[TO_HOST + 1] = {{0}};
@@ -125,13 +145,11 @@ buffer_traffic attribute_buffer(const event_list *events, const char *buffer) {
         if (event->buffer != buffer) {
             continue;
         }
+        traffic_add(&traffic, event);
         if (event->way != ELSEWHERE) {
-            *(event->way == TO_DEVICE ? &traffic.h2d_bytes : &traffic.d2h_bytes) += event->amount;
             add_interval(&moved[event->way], event->offset, event->offset + event->amount,
                          TRANSFERRING);
         }
-        traffic.gpu_faults += event->kind == EVENT_GPU_FAULT ? event->amount : 0;
-        traffic.cpu_faults += event->kind == EVENT_CPU_FAULT;
     }
     traffic.repeated_bytes = excess_cover(&moved[TO_DEVICE]) + excess_cover(&moved[TO_HOST]);
     return traffic;

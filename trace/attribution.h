@@ -16,10 +16,35 @@ typedef struct {
  * faults is being served, or demand paging would look like overlap. */
 time_parts attribute_time(const event_list *events, uint64_t start, uint64_t end);
 
+typedef enum {
+    COMPUTING,
+    STALLED,
+    TRANSFERRING,
+    SHARING,
+    ALLOCATING,
+    WAITING,
+    IRRELEVANT
+} activity;
+
+activity activity_of(const trace_event *event);
+
+/* The same parts, from events that come in order of start and are not kept. */
+typedef struct {
+    uint64_t now; /* set it to the start */
+    uint64_t busy_until[IRRELEVANT + 1];
+    time_parts parts;
+} time_sweep;
+
+void sweep_add(time_sweep *sweep, const trace_event *event, activity what);
+void sweep_until(time_sweep *sweep, uint64_t time);
+
 typedef struct {
     uint64_t h2d_bytes, d2h_bytes, gpu_faults, cpu_faults;
     uint64_t repeated_bytes; /* that crossed again in a direction they had already crossed in */
 } buffer_traffic;
+
+/* Counts all but repeated_bytes. */
+void traffic_add(buffer_traffic *traffic, const trace_event *event);
 
 buffer_traffic attribute_buffer(const event_list *events, const char *buffer);
 

@@ -22,7 +22,6 @@ static const struct {
     event_kind kind;
     const char *label;
 } activities[] = {
-    {CUPTI_ACTIVITY_KIND_RUNTIME, EVENT_CALL, "CUDA calls"},
     {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, EVENT_KERNEL, "kernels"},
     {CUPTI_ACTIVITY_KIND_MEMCPY, EVENT_COPY, "copies"},
     {CUPTI_ACTIVITY_KIND_MEMSET, EVENT_MEMSET, "memsets"},
@@ -48,7 +47,7 @@ static const struct {
 };
 
 static bool started, counting;
-static bool recorded[EVENT_KIND_COUNT][TO_HOST + 1];
+static coverage recorded;
 static char *missing;
 
 /* CUPTI calls back from a thread of its own as well as from ours. */
@@ -121,10 +120,18 @@ static void CUPTIAPI ignore_callback(void *user, CUpti_CallbackDomain domain, CU
     (void)details;
 }
 
-void collector_start(void) {
+static bool enable(CUpti_ActivityKind activity, const char *label) {
+    CUptiResult result = cuptiActivityEnable(activity);
+    if (result != CUPTI_SUCCESS) {
+        note_missing(label, result);
+    }
+    return result == CUPTI_SUCCESS;
+}
+
+static CUpti_SubscriberHandle start(CUpti_CallbackFunc callback) {
     /* Subscribing is how one learns that another tool has CUPTI. */
     CUpti_SubscriberHandle subscriber = NULL;
-    CUptiResult result = cuptiSubscribe(&subscriber, ignore_callback, NULL);
+    CUptiResult result = cuptiSubscribe(&subscriber, callback, NULL);
     if (result == CUPTI_SUCCESS) {
         result = cuptiActivityRegisterTimestampCallback(clock_ns);
     }
@@ -133,7 +140,7 @@ void collector_start(void) {
     }
     if (result != CUPTI_SUCCESS) {
         note_missing("kernels, transfers and faults", result);
-        return;
+        return NULL;
     }
     started = true;
     for (size_t i = 0; i < POOLED_BUFFERS; i++) {
@@ -142,12 +149,23 @@ void collector_start(void) {
         pool_put(buffer);
     }
     for (size_t i = 0; i < COUNT_OF(activities); i++) {
-        result = cuptiActivityEnable(activities[i].activity);
-        recorded[activities[i].kind][ELSEWHERE] = result == CUPTI_SUCCESS;
-        if (result != CUPTI_SUCCESS) {
-            note_missing(activities[i].label, result);
-        }
+        recorded.of[activities[i].kind][ELSEWHERE] =
+            enable(activities[i].activity, activities[i].label);
     }
+    return subscriber;
+}
+
+void collector_start(void) {
+    recorded.of[EVENT_CALL][ELSEWHERE] =
+        start(ignore_callback) && enable(CUPTI_ACTIVITY_KIND_RUNTIME, "CUDA calls");
+}
+
+CUpti_SubscriberHandle collector_start_with(CUpti_CallbackFunc callback) {
+    CUpti_SubscriberHandle subscriber = start(callback);
+    if (subscriber) {
+        enable(CUPTI_ACTIVITY_KIND_MEMCPY2, "copies between GPUs");
+    }
+    return subscriber;
 }
 
 /* The counters stay on until the process ends: switching them off takes seconds. */
@@ -181,7 +199,7 @@ void collector_enable_counters(int device, bool last_try) {
         note_missing("faults and migrations", result);
     }
     for (size_t i = 0; counting && i < COUNT_OF(counters); i++) {
-        recorded[counters[i].kind][counters[i].way] = results[i] == CUPTI_SUCCESS;
+        recorded.of[counters[i].kind][counters[i].way] = results[i] == CUPTI_SUCCESS;
         if (results[i] != CUPTI_SUCCESS) {
             note_missing(counters[i].label, results[i]);
         }
@@ -189,7 +207,11 @@ void collector_enable_counters(int device, bool last_try) {
 }
 
 bool collector_records(event_kind kind, direction way) {
-    return recorded[kind][kind == EVENT_MIGRATION ? way : ELSEWHERE];
+    return covers(&recorded, kind, way);
+}
+
+coverage collector_coverage(void) {
+    return recorded;
 }
 
 const char *collector_missing(void) {
@@ -197,10 +219,11 @@ const char *collector_missing(void) {
 }
 
 /* Returns how many records arrived. */
-static size_t flush_into(event_list *events) {
-    CUptiResult result = cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+static size_t flush_into(event_list *events, uint32_t flags) {
+    CUptiResult result = cuptiActivityFlushAll(flags);
     pthread_mutex_lock(&gathered_lock);
-    losses.unreadable += result != CUPTI_SUCCESS;
+    losses.unreadable +=
+        flags && result != CUPTI_SUCCESS; /* a later flush can make up for others */
     size_t arrived = gathered.count;
     for (size_t i = 0; i < arrived; i++) {
         PUSH(*events, gathered.at[i]);
@@ -210,21 +233,33 @@ static size_t flush_into(event_list *events) {
     return arrived;
 }
 
-record_losses collector_take(event_list *events) {
-    if (!started) {
-        return (record_losses){0};
-    }
-    flush_into(events);
-    for (size_t attempt = 0; counting && attempt < SETTLE_TRIES; attempt++) {
-        nanosleep(&(struct timespec){.tv_nsec = SETTLE_NS}, NULL);
-        if (flush_into(events) == 0) {
-            break;
-        }
-    }
+static record_losses take_losses(void) {
     count_dropped(NULL, 0);
     pthread_mutex_lock(&gathered_lock);
     record_losses taken = losses;
     losses = (record_losses){0};
     pthread_mutex_unlock(&gathered_lock);
     return taken;
+}
+
+record_losses collector_take(event_list *events) {
+    if (!started) {
+        return (record_losses){0};
+    }
+    flush_into(events, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    for (size_t attempt = 0; counting && attempt < SETTLE_TRIES; attempt++) {
+        nanosleep(&(struct timespec){.tv_nsec = SETTLE_NS}, NULL);
+        if (flush_into(events, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) == 0) {
+            break;
+        }
+    }
+    return take_losses();
+}
+
+record_losses collector_take_finished(event_list *events) {
+    if (!started) {
+        return (record_losses){0};
+    }
+    flush_into(events, 0);
+    return take_losses();
 }

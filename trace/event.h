@@ -31,13 +31,13 @@ typedef struct {
     direction way;       /* copies and migrations */
     uint64_t start, end; /* equal for an instant */
     const char *name;
-    const char
-        *cause; /* a migration's or mapping's cause, a fault's access, a copy's host memory */
+    const char *cause;  /* or a fault's access; for a copy or allocation, the kind of memory */
     const char *buffer; /* or NULL */
     uint64_t address;   /* 0 if the record has none */
     uint64_t offset;    /* of the address within the buffer */
     uint64_t amount;    /* bytes, or a GPU fault's groups */
-    uint32_t stream, correlation;
+    uint32_t stream;    /* for a traced program's calls and phases, the thread */
+    uint32_t correlation;
     stack_id stack;
     uint32_t grid[3], block[3], static_shared_bytes, dynamic_shared_bytes;
     bool has_carveout;
@@ -45,6 +45,24 @@ typedef struct {
 } trace_event;
 
 typedef LIST(trace_event) event_list;
+
+/* Which events are recorded. Only migrations differ by direction. */
+typedef struct {
+    bool of[EVENT_KIND_COUNT][TO_HOST + 1];
+} coverage;
+
+static inline bool covers(const coverage *recorded, event_kind kind, direction way) {
+    return recorded->of[kind][kind == EVENT_MIGRATION ? way : ELSEWHERE];
+}
+
+static inline coverage coverage_less(coverage recorded, const bool spoilt[EVENT_KIND_COUNT]) {
+    for (size_t kind = 0; kind < EVENT_KIND_COUNT; kind++) {
+        for (size_t way = 0; way <= TO_HOST; way++) {
+            recorded.of[kind][way] &= !spoilt[kind];
+        }
+    }
+    return recorded;
+}
 
 /* The phases that count as allocation. */
 #define PHASE_ALLOCATE "allocate"

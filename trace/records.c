@@ -9,8 +9,8 @@ static const char *const migration_causes[] = {"unknown",     "prefetch", "fault
                                                "speculation", "eviction", "access counters"};
 static const char *const map_causes[] = {"unknown", "coherence",     "thrashing",
                                          "policy",  "out of memory", "eviction"};
-static const char *const memory_kinds[] = {"unknown", "pageable", "pinned",
-                                           "device",  "array",    "managed"};
+static const char *const memory_kinds[] = {"unknown", "pageable", "pinned", "device",
+                                           "array",   "managed",  "static", "managed"};
 static const char *const accesses[] = {"unknown", "read", "write", "atomic", "prefetch"};
 
 /* "cudaMalloc", from CUPTI's "cudaMalloc_v3020". */
@@ -68,6 +68,16 @@ static trace_event from_copy(const CUpti_ActivityMemcpy5 *copy) {
         .correlation = copy->correlationId};
 }
 
+static trace_event from_peer_copy(const CUpti_ActivityMemcpyPtoP4 *copy) {
+    return (trace_event){.kind = EVENT_COPY,
+                         .name = "copy between GPUs",
+                         .start = copy->start,
+                         .end = copy->end,
+                         .amount = copy->bytes,
+                         .stream = copy->streamId,
+                         .correlation = copy->correlationId};
+}
+
 static trace_event from_memset(const CUpti_ActivityMemset4 *fill) {
     return (trace_event){.kind = EVENT_MEMSET,
                          .name = "memset",
@@ -82,6 +92,7 @@ static trace_event from_memory(const CUpti_ActivityMemory3 *memory) {
     bool released = memory->memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE;
     return (trace_event){.kind = EVENT_ALLOCATION,
                          .name = released ? "release" : "allocation",
+                         .cause = NAME_OF(memory_kinds, memory->memoryKind),
                          .start = memory->timestamp,
                          .end = memory->timestamp,
                          .address = memory->address,
@@ -141,6 +152,9 @@ bool record_to_event(const CUpti_Activity *record, trace_event *event) {
         return true;
     case CUPTI_ACTIVITY_KIND_MEMCPY:
         *event = from_copy((const CUpti_ActivityMemcpy5 *)record);
+        return true;
+    case CUPTI_ACTIVITY_KIND_MEMCPY2:
+        *event = from_peer_copy((const CUpti_ActivityMemcpyPtoP4 *)record);
         return true;
     case CUPTI_ACTIVITY_KIND_MEMSET:
         *event = from_memset((const CUpti_ActivityMemset4 *)record);

@@ -1,0 +1,32 @@
+# `faultline trace`: the library that goes into the traced program, and the reader of its spools.
+
+INJECTED := $(call objects,$(wildcard trace/inject/*.c) common/base.c \
+    $(addprefix trace/,clock.c collector.c records.c)) trace/inject/exports.map
+TRACE_LIBRARIES := $(BUILD)/libfaultline-trace-gpu.so $(BUILD)/libfaultline-trace-emulated.so
+link_injected = $(CC) -shared $(filter %.o,$^) $(CFLAGS) $(LDFLAGS) -pthread \
+    -Wl,--version-script=trace/inject/exports.map,-z,nodelete,-z,defs -o $@
+
+all: $(TRACE_LIBRARIES)
+
+$(BUILD)/libfaultline-trace-gpu.so: $(INJECTED)
+	@echo '  link     $@'
+	@$(link_injected) $(CUDA_PATHS) -lcupti -ldl
+
+$(BUILD)/libfaultline-trace-emulated.so: $(INJECTED) $(EMULATOR)
+	@echo '  link     $@'
+	@$(link_injected) $(EMULATOR_LIBS) -ldl
+
+$(BUILD)/faultline: $(call objects,$(wildcard trace/import/*.c) $(BUILD)/managed.c \
+    $(addprefix trace/,attribution.c chrome_writer.c tally.c))
+$(BUILD)/faultline: private LINK_FLAGS += -ldw -lstdc++
+
+$(BUILD)/managed.c: FORCE
+	$(call remember,const _Bool faultline_built_managed = $(MANAGED);)
+
+# A program to trace, for the tests.
+SUBJECT := $(wildcard tests/subject/*.c tests/subject/*.cu)
+test-programs: $(BUILD)/tests/subject
+
+$(BUILD)/tests/subject: $(call objects,$(SUBJECT)) $(call emulated_kernels,$(SUBJECT)) $(EMULATOR)
+	@mkdir -p $(@D) && echo '  link     $@'
+	@$(CXX) $(filter %.o,$^) $(LINK_FLAGS) $(EMULATOR_LIBS) -pthread -ldl -o $@

@@ -1,0 +1,19 @@
+/* A user's program, run as a shell would run it. */
+#ifndef FAULTLINE_PROGRAM_H
+#define FAULTLINE_PROGRAM_H
+
+#include "common/base.h"
+
+/* Refuses a name that is not that of an executable file, here or in PATH. */
+void program_require(const char *name);
+
+typedef struct {
+    int start_error; /* an errno, if it never ran */
+    int signal;      /* that killed it, or 0 */
+    int status;      /* its own, or 128 + the signal */
+} program_end;
+
+/* It shares our descriptors and environment. A signal that asks us to stop is passed on to it. */
+program_end program_run(char *const *words);
+
+#endif

@@ -1,0 +1,138 @@
+#include "cli/traced_rows.h"
+
+#include "common/files.h"
+#include "common/json.h"
+#include "trace/import/process.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define TRACE_FILE TRACED_VARIANT ".trace.json"
+
+static const variant traced = {.name = TRACED_VARIANT, .policy = TRACED_VARIANT};
+
+/* A name that is safe for a folder. With no dot, it cannot be that of one of the run's files. */
+static char *folder_name(const char *program) {
+    char *name = format("%.64s", *program ? program : "program");
+    for (char *at = name; *at; at++) {
+        if (!isalnum((unsigned char)*at) && (*at != '-' || at == name)) {
+            *at = '_';
+        }
+    }
+    return name;
+}
+
+/* No process id or argument is in the key, so that two traces of a program have the same rows. */
+static const bench_case *add_case(traced_run *run, const char *program) {
+    size_t number = run->tables.rows.count + 1;
+    bench_case *which = allocate(1, sizeof *which);
+    char *name = folder_name(program);
+    which->workload = which->folder =
+        number == 1 ? format("%s", name) : format("%s.%zu", name, number);
+    which->size = format("process %zu", number);
+    which->params = "";
+    free(name);
+    json_array_append_new(run->cases,
+                          json_pack("{ss ss ss ss}", "workload", which->workload, "size",
+                                    which->size, "params", which->params, "folder", which->folder));
+    return which;
+}
+
+/* Takes over `message`, which is like a worker's "row". */
+static void add_row(traced_run *run, const bench_case *which, json_t *message) {
+    outcome found = {.which = which, .variant = &traced, .device = run->device};
+    outcome_add(&found, message);
+    table_row row = {.which = which, .variant = &traced};
+    tables_record(&run->tables, &row, &found);
+    PUSH(run->tables.rows, row);
+    outcome_free(&found);
+}
+
+static char *ending(const program_end *end) {
+    return end->signal   ? format("the program was killed by signal %d (%s)", end->signal,
+                                  strsignal(end->signal))
+           : end->status ? format("the program ended with status %d", end->status)
+                         : format("%s", "");
+}
+
+static json_t *missing_records(const traced_run *run, const traced_process *p) {
+    char *missing = NULL;
+    if (p->missing) {
+        append(&missing, "; ", p->missing);
+    }
+    if (!run->counters) {
+        append(&missing, "; ", "faults and migrations not recorded: MANAGED=0");
+    }
+    if (!p->exited) {
+        append(&missing, "; ",
+               "the trace is cut short, and its counts are too low: the process was killed, left "
+               "by _exit or exec, or was still running");
+    }
+    json_t *text = json_from_text(missing);
+    free(missing);
+    return text;
+}
+
+static json_t *count_if_known(double whole, uint64_t count) {
+    return isnan(whole) ? json_null() : json_integer((json_int_t)count);
+}
+
+static json_t *buffers_json(const buffer_book *book, const figures *measured) {
+    json_t *buffers = json_array();
+    for (size_t i = 0; i < book->all.count; i++) {
+        const traced_buffer *buffer = book->all.at[i];
+        const double *of = measured->of;
+        json_array_append_new(
+            buffers,
+            json_pack("{so sI so so so so so}", "buffer", json_from_text(buffer->name), "bytes",
+                      (json_int_t)buffer->bytes, "h2d_bytes",
+                      count_if_known(of[H2D_BYTES], buffer->traffic.h2d_bytes), "d2h_bytes",
+                      count_if_known(of[D2H_BYTES], buffer->traffic.d2h_bytes), "gpu_faults",
+                      count_if_known(of[GPU_FAULTS], buffer->traffic.gpu_faults), "cpu_faults",
+                      count_if_known(of[CPU_FAULTS], buffer->traffic.cpu_faults), "repeated_bytes",
+                      count_if_known(buffer->scattered ? NAN : of[TRANSFER_ONLY_MS],
+                                     buffer->traffic.repeated_bytes)));
+    }
+    return buffers;
+}
+
+static figures write_trace(const traced_run *run, const bench_case *which, traced_process *p) {
+    json_t *about =
+        json_pack("{ss ss ss so sI sI sI so}", "workload", which->workload, "variant", traced.name,
+                  "params", which->params, "device", json_from_text(run->device), "pid",
+                  (json_int_t)p->id, "dropped_records", (json_int_t)p->dropped, "invalid_records",
+                  (json_int_t)p->invalid, "missing", missing_records(run, p));
+    char *title = format("%s, %s (%s)", p->name, which->size, run->device);
+    char *folder = format("%s/%s", run->tables.folder, which->folder);
+    make_folders(folder);
+    output_file file = output_open(folder, TRACE_FILE);
+    figures measured = process_replay(p, file.stream, title, about);
+    output_close(&file);
+    free(folder);
+    free(title);
+    json_decref(about);
+    return measured;
+}
+
+void traced_add_process(traced_run *run, const char *spool, const char *scratch) {
+    traced_process p = process_gather(spool, scratch);
+    if (p.used_cuda) {
+        const bench_case *which = add_case(run, p.name);
+        figures measured = write_trace(run, which, &p);
+        char *reason = ending(&run->end);
+        add_row(run, which,
+                json_pack("{ss ss s[o] s{sI} so so ss}", "status", "ok", "reason", reason,
+                          "samples", figures_to_json(&measured), "answers", "pid", (json_int_t)p.id,
+                          "buffers", buffers_json(&p.buffers, &measured), "missing",
+                          missing_records(run, &p), "trace", TRACE_FILE));
+        free(reason);
+    }
+    process_free(&p);
+}
+
+void traced_add_nothing(traced_run *run, const char *program, const char *reason) {
+    add_row(run, add_case(run, program),
+            json_pack("{ss ss}", "status", "skipped", "reason", reason));
+}

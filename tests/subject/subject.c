@@ -1,0 +1,183 @@
+/* An ordinary CUDA program for `faultline trace` to watch: subject SCENE [COUNT].
+ * The tests find a line by the label in its comment. */
+#include "tests/subject/subject.h"
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+#include <nvtx3/nvToolsExt.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define CHECK(call) check((int)(call), __LINE__)
+
+enum { WORDS = 1 << 16, BYTES = WORDS * 4, THREADS = 8 };
+
+static uint32_t host[WORDS];
+static long count;
+
+static void check(int error, int line) {
+    if (error) {
+        fprintf(stderr, "subject: error %d at line %d\n", error, line);
+        exit(99);
+    }
+}
+
+static __attribute__((noinline)) uint32_t *device_words(void) {
+    void *words = NULL;
+    CHECK(cudaMalloc(&words, BYTES)); /* wrapper */
+    return words;
+}
+
+static __attribute__((noinline)) void increment(increment_args args, uint64_t words,
+                                                cudaStream_t stream) {
+    fl_work items = {.end = words, .stages = 1};
+    void *arguments[] = {&items, &args};
+    dim3 one = {1, 1, 1};
+    CHECK(cudaLaunchKernel(increment_kernel.plain, one, one, arguments, 0, stream));
+}
+
+static void launches(void) {
+    increment_args args = {device_words()};
+    for (long i = 0; i < count; i++) {
+        increment(args, 1, NULL); /* even */
+        increment(args, 1, NULL); /* odd */
+        CHECK(cudaDeviceSynchronize());
+    }
+}
+
+static void copies(void) {
+    nvtxRangePushA("whole <b>\"run\"\n\xff");
+    uint32_t *first = device_words();  /* first */
+    uint32_t *second = device_words(); /* second */
+    nvtxRangeId_t upload = nvtxRangeStartA("upload");
+    CHECK(cudaMemset(second, 0, BYTES));
+    CHECK(cudaMemcpy(first, host, BYTES, cudaMemcpyHostToDevice));
+    CHECK(cudaMemcpy(first + 100, host, 1000, cudaMemcpyDefault));
+    nvtxRangePushA("compute");
+    nvtxRangeEnd(upload);
+    increment((increment_args){second}, WORDS, NULL);
+    nvtxRangePop();
+    CHECK(cudaMemcpy(host, second + 2, 64, cudaMemcpyDeviceToHost));
+    CHECK(cudaFree(first));
+    CHECK(cudaGetLastError());
+    for (int i = 0; i < 3; i++) {
+        void *again = NULL;
+        CHECK(cudaMalloc(&again, BYTES)); /* again */
+        CHECK(cudaMemcpy(again, host, 10, cudaMemcpyHostToDevice));
+        CHECK(cudaFree(again));
+    }
+    printf("answer %u\n", host[0]);
+}
+
+static void managed(void) {
+    void *words = NULL;
+    CHECK(cudaMallocManaged(&words, BYTES, cudaMemAttachGlobal)); /* managed */
+    memset(words, 0, BYTES);
+    increment((increment_args){words}, WORDS, NULL);
+    CHECK(cudaDeviceSynchronize());
+}
+
+static void *in_own_stream(void *unused) {
+    cudaStream_t stream = NULL;
+    CHECK(cudaStreamCreate(&stream));
+    increment_args args = {device_words()};
+    for (long i = 0; i < count; i++) {
+        nvtxRangePushA("step");
+        CHECK(cudaMemcpyAsync(args.data, host, 4, cudaMemcpyHostToDevice, stream));
+        increment(args, 1, stream);
+        nvtxRangePop();
+    }
+    CHECK(cudaStreamSynchronize(stream));
+    return unused;
+}
+
+static void threads(void) {
+    pthread_t crew[THREADS];
+    for (int i = 0; i < THREADS; i++) {
+        CHECK(pthread_create(&crew[i], NULL, in_own_stream, NULL));
+    }
+    for (int i = 0; i < THREADS; i++) {
+        CHECK(pthread_join(crew[i], NULL));
+    }
+}
+
+static void graph(void) {
+    increment_args args = {device_words()};
+    cudaStream_t stream = NULL;
+    cudaGraph_t captured = NULL;
+    cudaGraphExec_t ready = NULL;
+    CHECK(cudaStreamCreate(&stream));
+    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    CHECK(cudaMemsetAsync(args.data, 0, 4, stream));
+    for (int i = 0; i < 3; i++) {
+        increment(args, 1, stream);
+    }
+    CHECK(cudaStreamEndCapture(stream, &captured));
+    CHECK(cudaGraphInstantiate(&ready, captured, 0));
+    CHECK(cudaGraphDestroy(captured));
+    for (long i = 0; i < count; i++) {
+        CHECK(cudaGraphLaunch(ready, stream)); /* replay */
+    }
+    CHECK(cudaMemcpy(host, args.data, 4, cudaMemcpyDeviceToHost));
+    CHECK(cudaGraphExecDestroy(ready));
+    printf("answer %u\n", host[0]);
+}
+
+static void driver(void) {
+    CUdeviceptr words = 0;
+    CHECK(cuInit(0));
+    CHECK(cuMemAlloc(&words, BYTES)); /* driver */
+    CHECK(cuMemcpyHtoD(words, host, 300));
+    CHECK(cuMemcpyDtoH(host, words + 8, 200));
+    CHECK(cuMemFree(words));
+}
+
+/* One child uses CUDA before its parent does. The other is forked afterwards, and merely exits. */
+static void forks(void) {
+    nvtxRangePushA("parent");
+    if (fork() == 0) {
+        launches();
+        exit(0);
+    }
+    wait(NULL);
+    count++;
+    launches();
+    if (fork() == 0) {
+        exit(0);
+    }
+    wait(NULL);
+}
+
+static void crash(void) {
+    launches();
+    raise(SIGSEGV);
+}
+
+static void linger(void) {
+    launches();
+    puts("ready");
+    fflush(stdout);
+    pause();
+}
+
+int main(int argc, char **argv) {
+    static const struct {
+        const char *name;
+        void (*play)(void);
+    } scenes[] = {{"launches", launches}, {"copies", copies}, {"managed", managed},
+                  {"threads", threads},   {"graph", graph},   {"driver", driver},
+                  {"forks", forks},       {"crash", crash},   {"linger", linger}};
+    count = argc > 2 ? strtol(argv[2], NULL, 10) : 1;
+    for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
+        if (strcmp(argv[1], scenes[i].name) == 0) {
+            scenes[i].play();
+            return 0;
+        }
+    }
+    return 2;
+}

@@ -1,0 +1,212 @@
+#include "trace/import/buffers.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MOST_PER_SITE = 256, /* the last stands for all the rest */
+    MOST_PIECES = 4096,
+    /* A record of a release can come before the work that the release waited for. */
+    LINGER_NS = 1000000000,
+};
+
+void buffers_add_site(buffer_book *book, const char *stack) {
+    book->site_index = book->site_index ? book->site_index : json_object();
+    if (!json_object_get(book->site_index, stack)) {
+        json_object_set_new(book->site_index, stack, json_integer((json_int_t)book->sites.count));
+        PUSH(book->sites, (allocation_site){.frames = json_loads(stack, 0, NULL)});
+    }
+}
+
+/* "file:line" if the frame has them. */
+static char *place_of(const allocation_site *site, size_t depth) {
+    const char *frame = json_string_value(json_array_get(site->frames, depth));
+    const char *bracket = frame ? strstr(frame, " (") : NULL;
+    return bracket ? format("%.*s", (int)strlen(bracket) - 3, bracket + 2)
+                   : format("%s", frame ? frame : "unknown site");
+}
+
+/* Where a wrapper allocates for many callers, the first frame that no other site shares is added.
+ * A name that is still not unique gets a number. */
+static char *site_name(const buffer_book *book, const allocation_site *site) {
+    const allocation_site *end = book->sites.at + book->sites.count;
+    size_t shared = 0;
+    for (const allocation_site *other = book->sites.at; other < end; other++) {
+        size_t depth = 0;
+        while (other != site && json_equal(json_array_get(site->frames, depth),
+                                           json_array_get(other->frames, depth))) {
+            depth++;
+        }
+        shared = greater(shared, depth);
+    }
+    char *name = place_of(site, 0);
+    if (shared > 0 && shared < json_array_size(site->frames)) {
+        char *caller = place_of(site, shared);
+        append(&name, " from ", caller);
+        free(caller);
+    }
+    for (const allocation_site *other = book->sites.at; other < end; other++) {
+        if (other->name && strcmp(other->name, name) == 0) {
+            char *numbered = format("%s, site %td", name, site - book->sites.at + 1);
+            free(name);
+            return numbered;
+        }
+    }
+    return name;
+}
+
+static traced_buffer *add_buffer(buffer_book *book, allocation_site *site) {
+    site->name = site->name ? site->name : site_name(book, site);
+    size_t number = site->buffers.count + 1;
+    traced_buffer *buffer = allocate(1, sizeof *buffer);
+    buffer->name = number == 1 ? format("%s", site->name)
+                               : format("%s #%zu%s", site->name, number,
+                                        number == MOST_PER_SITE ? " and later" : "");
+    PUSH(site->buffers, buffer);
+    PUSH(book->all, buffer);
+    return buffer;
+}
+
+traced_buffer *buffers_claim(buffer_book *book, const char *stack, uint32_t correlation) {
+    buffers_add_site(book, stack);
+    allocation_site *site =
+        &book->sites.at[json_integer_value(json_object_get(book->site_index, stack))];
+    traced_buffer *chosen = NULL;
+    for (size_t i = 0; i < site->buffers.count; i++) {
+        traced_buffer *buffer = site->buffers.at[i];
+        if (correlation && buffer->claimed_by == correlation) {
+            return buffer;
+        }
+        bool vacant = (buffer->holders == 0 && !buffer->claimed_by) || i + 1 == MOST_PER_SITE;
+        chosen = !chosen && vacant ? buffer : chosen;
+    }
+    chosen = chosen ? chosen : add_buffer(book, site);
+    chosen->claimed_by = correlation;
+    return chosen;
+}
+
+/* The first mapping that ends after `address`. */
+static size_t position_of(const buffer_book *book, uint64_t address) {
+    size_t low = 0;
+    for (size_t high = book->mappings.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (book->mappings.at[middle].addresses.end > address) {
+            high = middle;
+        } else {
+            low = middle + 1;
+        }
+    }
+    return low;
+}
+
+static bool has_lapsed(const mapping *range, uint64_t now) {
+    return range->released && now > range->released + LINGER_NS;
+}
+
+static void purge(buffer_book *book, uint64_t now) {
+    size_t kept = 0;
+    for (size_t i = 0; i < book->mappings.count; i++) {
+        if (!has_lapsed(&book->mappings.at[i], now)) {
+            book->mappings.at[kept++] = book->mappings.at[i];
+        }
+    }
+    book->mappings.count = book->mappings_after_purge = kept;
+}
+
+static void end_mapping(mapping *range, uint64_t now) {
+    range->buffer->holders -= !range->released;
+    range->released = now;
+}
+
+/* Puts `item` in place of a list's items from `first` to `end`. */
+#define SPLICE(list, first, end, item)                                                             \
+    (PUSH(list, item),                                                                             \
+     memmove((list).at + (first) + 1, (list).at + (end),                                           \
+             ((list).count - 1 - (end)) * sizeof *(list).at),                                      \
+     (list).count -= (end) - (first), (list).at[first] = (item))
+
+void buffers_map(buffer_book *book, traced_buffer *buffer, const trace_event *allocation) {
+    if (book->mappings.count > 2 * book->mappings_after_purge) {
+        purge(book, allocation->start);
+    }
+    mapping added = {{allocation->address, allocation->address + allocation->amount}, buffer, 0};
+    size_t first = position_of(book, allocation->address);
+    size_t end = first;
+    while (end < book->mappings.count &&
+           book->mappings.at[end].addresses.first < added.addresses.end) {
+        end_mapping(&book->mappings.at[end++], allocation->start);
+    }
+    SPLICE(book->mappings, first, end, added);
+    buffer->scattered |= buffer->holders > 0;
+    buffer->holders++;
+    buffer->claimed_by = 0;
+    buffer->bytes = greater(buffer->bytes, allocation->amount);
+    buffer->moved[TO_DEVICE].count = buffer->moved[TO_HOST].count = 0;
+}
+
+void buffers_release(buffer_book *book, const trace_event *release) {
+    size_t at = position_of(book, release->address);
+    if (at < book->mappings.count && book->mappings.at[at].addresses.first == release->address) {
+        end_mapping(&book->mappings.at[at], release->start);
+    }
+}
+
+/* The driver reports whole pages, so a counter goes to the first buffer that begins within its. */
+traced_buffer *buffers_find(const buffer_book *book, trace_event *event) {
+    uint64_t reach = is_counter(event->kind) ? (uint64_t)sysconf(_SC_PAGESIZE) : 1;
+    reach = event->kind == EVENT_MIGRATION ? greater(reach, event->amount) : reach;
+    size_t at = position_of(book, event->address);
+    const mapping *range = at < book->mappings.count ? &book->mappings.at[at] : NULL;
+    if (!event->address || !range || range->addresses.first >= event->address + reach ||
+        has_lapsed(range, event->start)) {
+        return NULL;
+    }
+    event->offset = event->address - lesser(event->address, range->addresses.first);
+    return range->buffer;
+}
+
+/* Returns how much of `piece` the list held already. */
+static uint64_t unite(interval_list *moved, interval piece) {
+    size_t first = moved->count;
+    while (first > 0 && moved->at[first - 1].end >= piece.first) {
+        first--;
+    }
+    uint64_t repeated = 0;
+    interval whole = piece;
+    size_t end = first;
+    for (; end < moved->count && moved->at[end].first <= piece.end; end++) {
+        repeated += interval_length(interval_meet(moved->at[end], piece));
+        whole = interval_hull(whole, moved->at[end]);
+    }
+    SPLICE(*moved, first, end, whole);
+    return repeated;
+}
+
+void buffers_count(traced_buffer *buffer, const trace_event *event) {
+    traffic_add(&buffer->traffic, event);
+    if (event->way != ELSEWHERE && !buffer->scattered) {
+        interval_list *moved = &buffer->moved[event->way];
+        buffer->traffic.repeated_bytes +=
+            unite(moved, (interval){event->offset, event->offset + event->amount});
+        buffer->scattered = moved->count > MOST_PIECES;
+    }
+}
+
+void buffers_free(buffer_book *book) {
+    for (size_t i = 0; i < book->all.count; i++) {
+        free(book->all.at[i]->name);
+        free(book->all.at[i]->moved[TO_DEVICE].at);
+        free(book->all.at[i]->moved[TO_HOST].at);
+        free(book->all.at[i]);
+    }
+    for (size_t i = 0; i < book->sites.count; i++) {
+        json_decref(book->sites.at[i].frames);
+        free(book->sites.at[i].name);
+        free((void *)book->sites.at[i].buffers.at);
+    }
+    json_decref(book->site_index);
+    free(book->sites.at);
+    free((void *)book->all.at);
+    free(book->mappings.at);
+}

@@ -1,0 +1,56 @@
+/* A traced program's buffers. A buffer is what one stack allocates: allocated again after it was
+ * freed, it is the same buffer; while it is still held, the stack's second. */
+#ifndef FAULTLINE_IMPORT_BUFFERS_H
+#define FAULTLINE_IMPORT_BUFFERS_H
+
+#include "common/interval.h"
+#include "trace/attribution.h"
+
+typedef LIST(interval) interval_list;
+
+typedef struct {
+    char *name;
+    uint64_t bytes; /* of its largest allocation */
+    buffer_traffic traffic;
+    bool scattered; /* moved in so many pieces that repeated_bytes is not known */
+
+    uint32_t holders, claimed_by;
+    interval_list moved[TO_HOST + 1];
+} traced_buffer;
+
+typedef struct {
+    json_t *frames;
+    char *name;
+    LIST(traced_buffer *) buffers;
+} allocation_site;
+
+typedef struct {
+    interval addresses;
+    traced_buffer *buffer;
+    uint64_t released; /* when, or 0 */
+} mapping;
+
+/* A zeroed one is empty. */
+typedef struct {
+    json_t *site_index;
+    LIST(allocation_site) sites;
+    LIST(traced_buffer *) all;
+    LIST(mapping) mappings; /* by address, and disjoint */
+    size_t mappings_after_purge;
+} buffer_book;
+
+/* Every stack that allocates is added first, so that names can tell them apart. */
+void buffers_add_site(buffer_book *book, const char *stack);
+
+/* The rest is called in order of time. This gives the buffer that an allocating call makes. */
+traced_buffer *buffers_claim(buffer_book *book, const char *stack, uint32_t correlation);
+void buffers_map(buffer_book *book, traced_buffer *buffer, const trace_event *allocation);
+void buffers_release(buffer_book *book, const trace_event *release);
+
+/* The buffer at the event's address, or NULL. Sets the event's offset. */
+traced_buffer *buffers_find(const buffer_book *book, trace_event *event);
+
+void buffers_count(traced_buffer *buffer, const trace_event *event);
+void buffers_free(buffer_book *book);
+
+#endif

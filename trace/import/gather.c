@@ -1,0 +1,192 @@
+/* The first two passes: through the spool as it was written, then by correlation id. */
+#include "trace/import/process.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* How far a time from the GPU may stray from the host's clock, over a long run. */
+enum { SKEW_NS = 1000000000 };
+
+typedef struct {
+    traced_process *p;
+    sorter *by_call;
+    LIST(spool_entry) open_ranges;
+} gathering;
+
+static int compare(uint64_t a, uint64_t b) {
+    return (a > b) - (a < b);
+}
+
+static int by_start(const void *left, const void *right) {
+    const spool_entry *a = left;
+    const spool_entry *b = right;
+    return a->start != b->start ? compare(a->start, b->start) : compare(a->kind, b->kind);
+}
+
+/* A call comes before its work. Ids wrap round in a long run, so time has a say as well. */
+static int by_call(const void *left, const void *right) {
+    const spool_entry *a = left;
+    const spool_entry *b = right;
+    return a->correlation != b->correlation
+               ? compare(a->correlation, b->correlation)
+               : compare(a->start + (a->kind == EVENT_CALL ? 0 : SKEW_NS),
+                         b->start + (b->kind == EVENT_CALL ? 0 : SKEW_NS));
+}
+
+static void keep(traced_process *p, spool_entry entry) {
+    if (entry.start + SKEW_NS < p->start || entry.end < entry.start) {
+        p->invalid++;
+        p->spoilt[entry.kind] = true;
+        return;
+    }
+    entry.start = greater(entry.start, p->start);
+    entry.end = greater(entry.end, entry.start);
+    p->end = greater(p->end, entry.end);
+    sorter_add(p->events, &entry);
+}
+
+static void close_range(gathering *g, size_t index, uint64_t time) {
+    spool_entry *range = &g->open_ranges.at[index];
+    keep(g->p, (spool_entry){.kind = EVENT_PHASE,
+                             .name = range->name,
+                             .start = range->start,
+                             .end = greater(time, range->start),
+                             .lane = range->lane});
+    memmove(range, range + 1, (--g->open_ranges.count - index) * sizeof *range);
+}
+
+static void take_range_end(gathering *g, const spool_entry *end) {
+    size_t after = g->open_ranges.count;
+    while (after > 0 && g->open_ranges.at[after - 1].address != end->address) {
+        after--;
+    }
+    if (after > 0) {
+        close_range(g, after - 1, end->start);
+    }
+}
+
+static bool text_is(const traced_process *p, blob_id id, const char *wanted) {
+    return id && strcmp(reader_text(p->reader, id, AS_NAME), wanted) == 0;
+}
+
+static void take_event(gathering *g, spool_entry *entry) {
+    traced_process *p = g->p;
+    if (entry->kind == EVENT_ALLOCATION) {
+        if (text_is(p, entry->detail, "static")) {
+            return; /* a module's variables, which come with whichever call first needs it */
+        }
+        p->used_managed |= text_is(p, entry->detail, "managed");
+        entry->role = text_is(p, entry->name, "release") ? CALL_FREES : CALL_ALLOCATES;
+    }
+    if (entry->kind == EVENT_CALL) {
+        p->end = greater(p->end, entry->end);
+    }
+    if (entry->correlation) {
+        sorter_add(g->by_call, entry);
+    } else {
+        keep(p, *entry);
+    }
+}
+
+static void replace_text(const traced_process *p, char **text, blob_id id) {
+    free(*text);
+    *text = id ? valid_utf8(reader_text(p->reader, id, AS_NAME)) : NULL;
+}
+
+static void take(gathering *g, spool_entry *entry) {
+    traced_process *p = g->p;
+    switch (entry->type) {
+    case ENTRY_PROCESS:
+        replace_text(p, &p->name, entry->name);
+        p->id = entry->lane;
+        p->start = entry->start;
+        p->end = entry->start + 1;
+        break;
+    case ENTRY_COVERAGE:
+        p->used_cuda = true;
+        replace_text(p, &p->missing, entry->name);
+        reader_blob(p->reader, entry->detail, &p->recorded, sizeof p->recorded);
+        break;
+    case ENTRY_RANGE_OPEN:
+        PUSH(g->open_ranges, *entry);
+        break;
+    case ENTRY_RANGE_CLOSE:
+        take_range_end(g, entry);
+        break;
+    case ENTRY_FLUSH:
+    case ENTRY_EXIT:
+        p->flushed = true;
+        p->exited |= entry->type == ENTRY_EXIT;
+        p->end = greater(p->end, entry->start);
+        p->dropped += entry->amount;
+        p->invalid += entry->source;
+        memset(p->spoilt, true, entry->amount + entry->source > 0 ? sizeof p->spoilt : 0);
+        break;
+    default:
+        take_event(g, entry);
+    }
+}
+
+/* The call learns what it did: which end of a copy is the device's, or how much it allocated. */
+static void join(traced_process *p, spool_entry *call, spool_entry *work) {
+    work->stack = call->stack;
+    if (work->kind == EVENT_COPY || work->kind == EVENT_MEMSET) {
+        work->address = call->address = work->way == TO_HOST ? call->source : call->address;
+    }
+    if (work->role == CALL_ALLOCATES) {
+        buffers_add_site(&p->buffers, reader_text(p->reader, call->stack, AS_STACK));
+        call->amount = work->amount;
+    }
+    if (is_device_work(work->kind) && !call->linked && call->end > call->start &&
+        work->start >= call->start && work->end > work->start) {
+        call->linked = work->linked = true;
+    }
+}
+
+static void join_calls(gathering *g) {
+    spool_entry call = {0};
+    spool_entry entry;
+    while (sorter_next(g->by_call, &entry)) {
+        if (call.correlation &&
+            (entry.kind == EVENT_CALL || entry.correlation != call.correlation)) {
+            keep(g->p, call);
+            call.correlation = 0;
+        }
+        if (entry.kind == EVENT_CALL) {
+            call = entry;
+            continue;
+        }
+        if (call.correlation) {
+            join(g->p, &call, &entry);
+        }
+        keep(g->p, entry);
+    }
+    if (call.correlation) {
+        keep(g->p, call);
+    }
+}
+
+traced_process process_gather(const char *spool, const char *scratch) {
+    traced_process p = {.reader = reader_open(spool), .events = sorter_create(scratch, by_start)};
+    gathering g = {.p = &p, .by_call = sorter_create(scratch, by_call)};
+    spool_entry entry;
+    while (reader_next(p.reader, &entry)) {
+        take(&g, &entry);
+    }
+    join_calls(&g);
+    while (g.open_ranges.count > 0) {
+        close_range(&g, g.open_ranges.count - 1, p.end);
+    }
+    free(g.open_ranges.at);
+    return p;
+}
+
+void process_free(traced_process *p) {
+    spool_entry unread;
+    while (p->events && sorter_next(p->events, &unread)) {
+    }
+    reader_close(p->reader);
+    buffers_free(&p->buffers);
+    free(p->name);
+    free(p->missing);
+}

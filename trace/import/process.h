@@ -1,0 +1,34 @@
+/* One traced process, on its way from a spool to a trace and its figures. Nothing here holds more
+ * than a fixed number of events. */
+#ifndef FAULTLINE_IMPORT_PROCESS_H
+#define FAULTLINE_IMPORT_PROCESS_H
+
+#include "trace/import/buffers.h"
+#include "trace/import/reader.h"
+#include "trace/import/sorter.h"
+
+typedef struct {
+    char *name, *missing; /* the latter may be NULL */
+    uint32_t id;
+    bool used_cuda, used_managed;
+    bool flushed, exited; /* whether CUPTI's records were taken at all, and to the last */
+    uint64_t start, end;
+    uint64_t dropped, invalid;
+    coverage recorded;
+    bool spoilt[EVENT_KIND_COUNT];
+
+    spool_reader *reader;
+    sorter *events; /* by start */
+    buffer_book buffers;
+} traced_process;
+
+/* Reads the spool, and gives each piece of work its call's stack and address. `scratch` is a folder
+ * with room for twice the spool. */
+traced_process process_gather(const char *spool, const char *scratch);
+
+/* Writes the trace, and counts the figures and each buffer's traffic. Call it once. */
+figures process_replay(traced_process *p, FILE *out, const char *title, const json_t *about);
+
+void process_free(traced_process *p);
+
+#endif

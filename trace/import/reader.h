@@ -1,0 +1,24 @@
+/* Reads a spool: its entries in order, and the texts and stacks that they refer to. */
+#ifndef FAULTLINE_IMPORT_READER_H
+#define FAULTLINE_IMPORT_READER_H
+
+#include "trace/spool.h"
+
+typedef struct spool_reader spool_reader;
+
+spool_reader *reader_open(const char *path);
+void reader_close(spool_reader *r);
+
+/* Passes over blobs. An entry that was cut short is the end. */
+bool reader_next(spool_reader *r, spool_entry *entry);
+
+/* Returns the blob's size, which is at most `room`. */
+size_t reader_blob(const spool_reader *r, blob_id id, void *into, size_t room);
+
+/* How a blob is shown. A stack becomes a JSON array. */
+typedef enum { AS_NAME, AS_CAUSE, AS_KERNEL, AS_STACK, READING_COUNT } reading;
+
+/* NULL for no blob. It lasts until the next text is read in the same way. */
+const char *reader_text(spool_reader *r, blob_id id, reading how);
+
+#endif

@@ -1,0 +1,14 @@
+/* The program's CUDA calls, from CUPTI's callbacks. */
+#ifndef FAULTLINE_INJECT_CALLS_H
+#define FAULTLINE_INJECT_CALLS_H
+
+#include "common/base.h"
+
+#include <cupti.h>
+
+/* Asks for the calls that launch, move, allocate or wait. False if CUPTI would give none. */
+bool calls_watch(CUpti_SubscriberHandle subscriber);
+
+void calls_note(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData *call);
+
+#endif

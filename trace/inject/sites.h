@@ -1,0 +1,14 @@
+/* The stacks of CUDA calls, cheap enough to take at every launch. */
+#ifndef FAULTLINE_INJECT_SITES_H
+#define FAULTLINE_INJECT_SITES_H
+
+#include "trace/spool.h"
+
+/* The caller's stack, as a blob of return addresses. `hint` is anything that is always the same at
+ * one call site and tends to differ between them. */
+blob_id site_here(uint64_t hint);
+
+/* Whether a stack was added since this was last asked. */
+bool sites_grew(void);
+
+#endif

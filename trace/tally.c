@@ -1,0 +1,60 @@
+#include "trace/tally.h"
+
+#include <math.h>
+#include <string.h>
+
+void tally_event(const trace_event *event, figures *sums) {
+    double *sum = sums->of;
+    double amount = (double)event->amount;
+    if (event->way != ELSEWHERE) {
+        sum[event->way == TO_DEVICE ? H2D_BYTES : D2H_BYTES] += amount;
+    }
+    if (event->kind == EVENT_MIGRATION && strcmp(event->cause, "eviction") == 0) {
+        sum[EVICTED_BYTES] += amount;
+    }
+    if (event->kind == EVENT_KERNEL) {
+        sum[KERNELS]++;
+        sum[KERNEL_MS] += (double)(event->end - event->start) / 1e6;
+    }
+    sum[COPIES] += event->kind == EVENT_COPY;
+    sum[GPU_FAULTS] += event->kind == EVENT_GPU_FAULT ? amount : 0;
+    sum[CPU_FAULTS] += event->kind == EVENT_CPU_FAULT;
+    sum[THRASHING_EVENTS] += event->kind == EVENT_THRASHING;
+    sum[THROTTLING_EVENTS] += event->kind == EVENT_THROTTLING;
+    sum[REMOTE_MAPS] += event->kind == EVENT_REMOTE_MAP;
+}
+
+void tally_finish(const figures *sums, const time_parts *parts, const coverage *complete,
+                  bool managed, figures *into) {
+    static const struct {
+        figure which;
+        event_kind kind;
+        direction way;
+    } sources[] = {
+        {KERNEL_MS, EVENT_KERNEL, ELSEWHERE},
+        {KERNELS, EVENT_KERNEL, ELSEWHERE},
+        {COPIES, EVENT_COPY, ELSEWHERE},
+        {H2D_BYTES, EVENT_COPY, TO_DEVICE},
+        {D2H_BYTES, EVENT_COPY, TO_HOST},
+        {GPU_FAULTS, EVENT_GPU_FAULT, ELSEWHERE},
+        {CPU_FAULTS, EVENT_CPU_FAULT, ELSEWHERE},
+        {EVICTED_BYTES, EVENT_MIGRATION, TO_HOST},
+        {THRASHING_EVENTS, EVENT_THRASHING, ELSEWHERE},
+        {THROTTLING_EVENTS, EVENT_THROTTLING, ELSEWHERE},
+        {REMOTE_MAPS, EVENT_REMOTE_MAP, ELSEWHERE},
+    };
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        bool known = covers(complete, sources[i].kind, sources[i].way);
+        if (managed && sources[i].way != ELSEWHERE) {
+            known = known && covers(complete, EVENT_MIGRATION, sources[i].way);
+        }
+        into->of[sources[i].which] = known ? sums->of[sources[i].which] : (double)NAN;
+    }
+    bool whole = covers(complete, EVENT_CALL, ELSEWHERE) && !isnan(into->of[KERNEL_MS]) &&
+                 !isnan(into->of[H2D_BYTES]) && !isnan(into->of[D2H_BYTES]);
+    for (size_t part = 0; part < PART_COUNT; part++) {
+        into->of[FIRST_PART + part] = whole ? (double)parts->ns[part] / 1e6 : (double)NAN;
+    }
+    into->of[DATA_MS] = whole ? (double)parts->data_ns / 1e6 : (double)NAN;
+    into->of[EXECUTION_MS] = whole ? (double)parts->execution_ns / 1e6 : (double)NAN;
+}

@@ -1,0 +1,14 @@
+/* The figures that are counted from a trace's events. */
+#ifndef FAULTLINE_TALLY_H
+#define FAULTLINE_TALLY_H
+
+#include "trace/attribution.h"
+
+/* `sums` starts zeroed. */
+void tally_event(const trace_event *event, figures *sums);
+
+/* Fills in what the events that are `complete` can tell, and NaN for what they cannot. */
+void tally_finish(const figures *sums, const time_parts *parts, const coverage *complete,
+                  bool managed, figures *into);
+
+#endif
