@@ -68,9 +68,10 @@ void advice_print(FILE *out, const results *run, const finding_list *found) {
             continue;
         }
         shown[one->kind] = true;
-        char *line = format("  finding: %s, %s%s %sms at stake in %s; buffer %s%s%s",
+        char *line = format("  finding: %s, %s%s %sms at stake%s%s; buffer %s%s%s",
                             kinds[one->kind].title, bound_of(run, one), time_text(one->ms).text,
-                            run->emulated ? "emulated " : "", row_text(one->row, "variant"),
+                            run->emulated ? "emulated " : "", run->traced_program ? "" : " in ",
+                            run->traced_program ? "" : row_text(one->row, "variant"),
                             or_dash(one->buffer), *one->site ? "; at " : "", one->site);
         print_plain(out, line);
         fputc('\n', out);
@@ -141,7 +142,9 @@ static void write_row(FILE *out, const results *run, const finding *one) {
     char *evidence = evidence_of(one);
     fprintf(out, "<tr><td class=\"text strong\">%s</td><td>%s%s</td>", kinds[one->kind].title,
             bound_of(run, one), time_text(one->ms).text);
-    html_element(out, "td class=text", row_text(one->row, "variant"));
+    if (!run->traced_program) {
+        html_element(out, "td class=text", row_text(one->row, "variant"));
+    }
     html_element(out, "td class=brief", or_dash(one->buffer));
     html_element(out, "td class=brief", or_dash(one->site));
     html_element(out, "td class=brief", evidence);
@@ -167,9 +170,10 @@ void advice_write_html(FILE *out, const results *run, const result_case *which,
     }
     fprintf(out,
             "<h3>Findings</h3>\n<table>\n<tr><th class=text>finding</th><th>%sms at stake</th>"
-            "<th class=text>variant</th><th class=text>buffer</th><th class=text>call site</th>"
+            "%s<th class=text>buffer</th><th class=text>call site</th>"
             "<th class=text>seen</th><th class=text>remedy</th></tr>\n",
-            run->emulated ? "emulated " : "");
+            run->emulated ? "emulated " : "",
+            run->traced_program ? "" : "<th class=text>variant</th>");
     bool shown[FINDING_KIND_COUNT] = {0};
     size_t rows = 0;
     for (size_t i = 0; i < found->count; i++) {

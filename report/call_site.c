@@ -8,8 +8,10 @@ static const char HARNESS_FILES[] = "device.c: dispatch.c: held.c: launch.c: pol
                                     "repetition.c: runner.c: slices.c: split.c: steps.c: worker.c:";
 static const char START_FUNCTIONS[] = "0x __libc_ _start start_thread __clone clone3";
 static const char START_PLACES[] = "libc.so libpthread libfaultline libcupti";
+static const char INTERPRETER[] =
+    "_Py PyObject_ PyEval_ PyVectorcall_ cfunction_ method_vectorcall python libpython";
 static const char LIBRARY_FUNCTIONS[] = "libcudart_static __cuda __device_stub at:: c10:: torch:: "
-                                        "thrust:: cub:: std:: __gnu_cxx::";
+                                        "THP pybind11:: thrust:: cub:: std:: __gnu_cxx::";
 static const char LIBRARY_PLACES[] = "libcuda libcublas libcudnn libcufft libcurand libcusolver "
                                      "libcusparse libnccl libtorch libc10 libstdc++ cuda_runtime";
 
@@ -39,6 +41,9 @@ frame_owner frame_owner_of(const char *frame, bool of_the_suite) {
     }
     if (begins_with_any(frame, START_FUNCTIONS) || begins_with_any(place, START_PLACES)) {
         return OWNER_NOBODY;
+    }
+    if (begins_with_any(frame, INTERPRETER)) {
+        return OWNER_INTERPRETER;
     }
     bool in_library = is_cuda_function(frame) || begins_with_any(frame, LIBRARY_FUNCTIONS) ||
                       begins_with_any(place, LIBRARY_PLACES);

@@ -1,4 +1,5 @@
-/* Whose code a frame of a stored stack is in. A frame is "function", or "function (place)". */
+/* Whose code a frame of a stored stack is in. A frame is "function (file:line)",
+ * "function+offset" or "library+offset". */
 #ifndef FAULTLINE_CALL_SITE_H
 #define FAULTLINE_CALL_SITE_H
 
@@ -6,8 +7,9 @@
 
 typedef enum {
     OWNER_UNKNOWN,
-    OWNER_NOBODY,  /* never a call site: the harness, and what starts a program or a thread */
-    OWNER_LIBRARY, /* CUDA's own, or a framework's: a call site only for want of a better */
+    OWNER_NOBODY,      /* never a call site: the harness, and what starts a program or a thread */
+    OWNER_LIBRARY,     /* CUDA's own, or a framework's: a call site only for want of a better */
+    OWNER_INTERPRETER, /* Python's: every call has the same frames from here on */
     OWNER_USER
 } frame_owner;
 

@@ -185,8 +185,11 @@ static void report_demand_paging(inquiry *in, link_way way, uint32_t buffer, con
 
 static void report_buffer(inquiry *in, uint32_t buffer, const buffer_history *history,
                           bool prefetch_helps) {
+    bool mostly_bounced =
+        history->ping_pong &&
+        history->bounced.bytes >= history->first[UP].bytes + history->first[DOWN].bytes;
     for (link_way way = UP; way <= DOWN; way++) {
-        if (prefetch_helps && is_dense(&history->first[way], way)) {
+        if (prefetch_helps && !mostly_bounced && is_dense(&history->first[way], way)) {
             report_demand_paging(in, way, buffer, &history->first[way]);
         }
     }

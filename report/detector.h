@@ -1,4 +1,4 @@
-/* What the detectors share. Each sees one process's events in order of time, and keeps tallies;
+/* What the detectors share. Each sees a trace's events in order of time, and keeps tallies;
  * docs/findings.md gives the rules. */
 #ifndef FAULTLINE_DETECTOR_H
 #define FAULTLINE_DETECTOR_H
@@ -42,7 +42,7 @@ void tally_name(tally *sum, uint32_t buffer, uint32_t site);
 double ms_at_ceiling(const inquiry *in, ceiling which, uint64_t bytes);
 
 typedef struct {
-    size_t state_bytes; /* zeroed for each process */
+    size_t state_bytes; /* zeroed at first */
     void (*see)(inquiry *in, void *state, const happening *event);
     void (*finish)(inquiry *in, void *state);
 } detector;

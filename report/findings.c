@@ -14,23 +14,21 @@ static const double LEAST_MS = 0.05, LEAST_SHARE = 0.01;
 static const detector *const detectors[] = {&copy_detector, &overlap_detector, &allocation_detector,
                                             &prefetch_detector, &paging_detector};
 
-/* Replays the process that `event` begins, and leaves there the first event of the next, if `more`.
- * Returns the time from its first work on the device to the end of its last. */
-static double examine_process(inquiry *in, replay *trace, happening *event, bool *more) {
+/* Returns the time from the device's first work to the end of its last. */
+static double examine(inquiry *in, replay *trace) {
     void *states[COUNT_OF(detectors)];
     for (size_t i = 0; i < COUNT_OF(detectors); i++) {
         states[i] = allocate(1, detectors[i]->state_bytes);
     }
     double first = NAN;
     double last = NAN;
-    for (uint32_t process = event->process; *more && event->process == process;
-         *more = replay_next(trace, event)) {
+    for (happening event; replay_next(trace, &event);) {
         for (size_t i = 0; i < COUNT_OF(detectors); i++) {
-            detectors[i]->see(in, states[i], event);
+            detectors[i]->see(in, states[i], &event);
         }
-        if (event->kind >= RAN) {
-            first = fmin(first, event->start);
-            last = fmax(last, event->end);
+        if (event.kind >= RAN) {
+            first = fmin(first, event.start);
+            last = fmax(last, event.end);
         }
     }
     for (size_t i = 0; i < COUNT_OF(detectors); i++) {
@@ -90,12 +88,8 @@ static void examine_row(const results *run, const result_case *which, const resu
                   .cut_into_slices = gains_from_slices(run, which, row),
                   .ceilings = run->emulated ? NULL : json_object_get(run->run, "ceilings")};
     char *path = format("%s/%s", run->folder, row_text(row, "trace"));
-    replay trace = replay_open(path, policy != NULL);
-    happening event;
-    double busy_ms = 0;
-    for (bool more = replay_next(&trace, &event); more;) {
-        busy_ms = fmax(busy_ms, examine_process(&in, &trace, &event, &more));
-    }
+    replay trace = replay_open(path, !run->traced_program);
+    double busy_ms = examine(&in, &trace);
     keep_what_matters(&in, &trace.names, busy_ms, row, found);
     replay_close(&trace);
     names_free(&in.keys);

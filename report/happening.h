@@ -4,7 +4,7 @@
 
 #include "common/base.h"
 
-/* Events that start together are replayed in this order. */
+/* From RAN on, it is the device's work; from PAGED on, a migration. */
 typedef enum {
     CALLED_MEMORY, /* to allocate or free, other than from a pool */
     CALLED_COPY,
@@ -32,12 +32,11 @@ enum { NO_NAME = 0 };
 typedef struct {
     double start, end; /* milliseconds */
     uint64_t bytes, offset;
-    uint32_t process;
     uint32_t buffer, site; /* among the replay's names */
     uint32_t lane;         /* the stream of device work; the track of a call */
-    happening_kind kind : 8;
-    link_way way : 8;
-    host_memory memory : 8;
+    happening_kind kind;
+    link_way way;
+    host_memory memory;
 } happening;
 
 #endif

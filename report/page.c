@@ -1,6 +1,7 @@
 #include "report/page.h"
 
 #include "common/json.h"
+#include "report/about.h"
 #include "report/advice.h"
 #include "report/html.h"
 #include "report/predictions.h"
@@ -23,15 +24,13 @@ static const char HEAD[] =
     "th, td { padding: .25em .6em; text-align: right; border-bottom: 1px solid #ddd; "
     "white-space: nowrap; vertical-align: top; }\n"
     ".text, .prose { text-align: left; } .prose { white-space: normal; min-width: 16em; }\n"
-    ".brief { text-align: left; white-space: normal; min-width: 9em; }\n"
+    ".brief { text-align: left; white-space: normal; min-width: 12em; }\n"
     ".strong { font-weight: 600; } summary { cursor: pointer; }\n"
     "</style>\n";
 
-static const char METHOD[] =
-    "<p>Total time runs from before the first allocation to after the last free; work time, from "
-    "the inputs being in place to the host having read every output. Variants take turns in a "
-    "seeded random order, and every repetition is verified. L2 is not flushed between repetitions: "
-    "%s</p>\n";
+static bool is_ranked(const results *run) {
+    return !run->emulated && !run->traced_program;
+}
 
 static void write_gallery(FILE *out, const gallery *shown) {
     for (size_t i = 0; i < shown->figures.count; i++) {
@@ -96,7 +95,10 @@ static void write_overview(FILE *out, const page *p) {
                 p->run->rows.count, planned);
     }
     if (p->run->emulated) {
-        fprintf(out, "<p class=warning>%s No variant is ranked.</p>\n", EMULATED_WARNING);
+        fprintf(out, "<p class=warning>%s%s</p>\n", EMULATED_WARNING,
+                p->run->traced_program ? "" : " No variant is ranked.");
+    }
+    if (!is_ranked(p->run)) {
         return;
     }
     fputs("<table>\n<tr><th class=text>case</th><th class=text>fastest</th><th>total ms</th>"
@@ -124,7 +126,7 @@ static void write_row(FILE *out, const page *p, const result_case *which, const 
     for (const shown_column *c = shown_columns(which); c->column; c++) {
         html_element(out, "td", cell_text(row->cells, c->column).text);
     }
-    if (!p->run->emulated) {
+    if (is_ranked(p->run)) {
         html_element(out, "td", speed_up_text(p, which, row).text);
     }
     fputs("</tr>\n", out);
@@ -208,7 +210,7 @@ static void write_case(FILE *out, const page *p, size_t index) {
     for (const shown_column *c = shown_columns(which); c->column; c++) {
         html_element(out, "th", c->heading);
     }
-    fputs(p->run->emulated ? "</tr>\n" : "<th>over " BASELINE "</th></tr>\n", out);
+    fputs(!is_ranked(p->run) ? "</tr>\n" : "<th>over " BASELINE "</th></tr>\n", out);
     for (size_t i = 0; i < which->rows.count; i++) {
         write_row(out, p, which, which->rows.at[i]);
     }
@@ -225,56 +227,19 @@ static void write_case(FILE *out, const page *p, size_t index) {
     write_details(out, which);
 }
 
-static void write_machine(FILE *out, const results *run) {
-    const json_t *ceilings = json_object_get(run->run, "ceilings");
-    const json_t *device = json_object_get(run->run, "device");
-    fputs("<h2>Machine and method</h2>\n", out);
-    char *facts = format("%s; driver for CUDA %s; toolkit %s; %s.", run->device,
-                         json_member_text(device, "driver"), json_member_text(device, "toolkit"),
-                         json_member_text(json_object_get(run->run, "host"), "cpu"));
-    html_element(out, "p", facts);
-    free(facts);
-    fprintf(out, METHOD,
-            json_is_true(json_object_get(run->run, "warm"))
-                ? "this run reused its buffers, so data that fits can be served from it."
-                : "each allocates afresh and moves its inputs again, so a kernel finds there only "
-                  "what its own repetition left.");
-    if (!json_is_object(ceilings)) {
-        fputs(run->emulated ? ""
-                            : "<p>No ceilings were known. After <code>faultline calibrate</code>, "
-                              "runs show how near each row comes to the limit that binds it.</p>\n",
-              out);
-        return;
-    }
-    fputs("<table>\n<tr><th class=text>ceiling</th><th>measured</th></tr>\n", out);
-    for (size_t i = 0; i < CEILING_COUNT; i++) {
-        fprintf(out, "<tr><td class=text>%s</td><td>%s</td></tr>\n", ceiling_table[i].label,
-                ceiling_text(ceilings, (ceiling)i).text);
-    }
-    fputs("</table>\n", out);
-}
-
 void page_write(const page *contents, const char *folder) {
     const results *run = contents->run;
     output_file file = output_open(folder, "index.html");
     FILE *out = file.stream;
-    char *title = format("faultline: %s", run->device);
-    char *facts =
-        format("Started %s, at commit %s, with seed %.0f.", json_member_text(run->run, "started"),
-               json_member_text(run->run, "commit"), json_member_number(run->run, "seed"));
     fputs(HEAD, out);
-    html_element(out, "title", title);
-    html_element(out, "h1", title);
-    html_element(out, "p class=quiet", facts);
+    about_write_heading(out, run);
     write_overview(out, contents);
     write_gallery(out, &contents->speed_ups);
     write_gallery(out, &contents->curves);
     for (size_t i = 0; i < run->cases.count; i++) {
         write_case(out, contents, i);
     }
-    write_machine(out, run);
+    about_write_machine(out, run);
     fputs("</html>\n", out);
     output_close(&file);
-    free(facts);
-    free(title);
 }

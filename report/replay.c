@@ -1,7 +1,5 @@
 #include "report/replay.h"
 
-#include "report/scanner.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +8,7 @@ typedef char word[48];
 
 typedef struct {
     word category, name, cause;
-    double pid, tid, ts, dur;
+    double tid, ts, dur;
     uint32_t stream; /* that a track's name mentions */
     happening reduced;
 } raw_event;
@@ -39,8 +37,8 @@ static uint32_t read_site(scanner *s, replay *trace) {
     while (scanner_element(s)) {
         uint32_t frame = text_number(&trace->names, scanner_string(s));
         frame_owner owner = owner_of(trace, frame);
-        site = owner == OWNER_NOBODY ? site : frame;
-        if (owner == OWNER_USER) {
+        site = owner == OWNER_USER || owner == OWNER_LIBRARY ? frame : site;
+        if (owner == OWNER_USER || owner == OWNER_INTERPRETER) {
             scanner_leave(s);
             break;
         }
@@ -78,7 +76,6 @@ static raw_event read_event(scanner *s, replay *trace) {
     for (const char *key = scanner_key(s); key; key = scanner_key(s)) {
         double *number = is(key, "ts")    ? &event.ts
                          : is(key, "dur") ? &event.dur
-                         : is(key, "pid") ? &event.pid
                          : is(key, "tid") ? &event.tid
                                           : NULL;
         if (number) {
@@ -146,61 +143,56 @@ static happening_kind kind_of(const raw_event *event) {
 }
 
 static uint32_t track_of(replay *trace, const raw_event *event) {
-    double key[] = {event->pid, event->tid};
-    uint32_t track = name_number(&trace->tracks, key, sizeof key);
+    uint32_t track = name_number(&trace->tracks, &event->tid, sizeof event->tid);
     REACH(trace->stream_of_track, track);
     return track;
 }
 
-static void read_events(scanner *s, replay *trace) {
-    scanner_enter(s, '[');
-    while (scanner_element(s)) {
-        raw_event event = read_event(s, trace);
-        happening *reduced = &event.reduced;
-        reduced->kind = kind_of(&event);
-        if (event.stream != NO_NAME) {
-            uint32_t track = track_of(trace, &event);
-            trace->stream_of_track.at[track] = event.stream;
-        } else if (reduced->kind != NOTHING_OF_NOTE) {
-            reduced->start = event.ts / 1000;
-            reduced->end = (event.ts + fmax(event.dur, 0)) / 1000;
-            reduced->process = (uint32_t)fmin(fmax(event.pid, 0), UINT32_MAX);
-            reduced->lane = track_of(trace, &event);
-            sorter_add(&trace->events, reduced);
-        }
-    }
-}
-
 replay replay_open(const char *path, bool of_the_suite) {
-    replay trace = {.of_the_suite = of_the_suite};
+    replay trace = {.of_the_suite = of_the_suite, .file = scanner_open(path)};
     text_number(&trace.names, "");
-    scanner s = scanner_open(path);
-    scanner_enter(&s, '{');
-    for (const char *key = scanner_key(&s); key; key = scanner_key(&s)) {
-        if (is(key, "traceEvents")) {
-            read_events(&s, &trace);
-        } else {
-            scanner_skip(&s);
-        }
+    scanner_enter(&trace.file, '{');
+    const char *key = scanner_key(&trace.file);
+    for (; key && !is(key, "traceEvents"); key = scanner_key(&trace.file)) {
+        scanner_skip(&trace.file);
     }
-    scanner_close(&s);
+    trace.has_events = key != NULL;
+    if (trace.has_events) {
+        scanner_enter(&trace.file, '[');
+    }
     return trace;
 }
 
-bool replay_next(replay *trace, happening *event) {
-    if (!sorter_next(&trace->events, event)) {
-        return false;
-    }
-    if (event->kind == RAN || event->kind == COPIED) {
-        event->lane = trace->stream_of_track.at[event->lane];
-    }
+static happening completed(replay *trace, const raw_event *raw) {
+    happening event = raw->reduced;
+    uint32_t track = track_of(trace, raw);
+    event.start = raw->ts / 1000;
+    event.end = (raw->ts + fmax(raw->dur, 0)) / 1000;
+    event.lane =
+        event.kind == RAN || event.kind == COPIED ? trace->stream_of_track.at[track] : track;
     /* The harness fetches outputs once the workload's code has returned: after its last launch. */
-    trace->launch_site = event->kind == CALLED_LAUNCH ? event->site : trace->launch_site;
-    if (trace->of_the_suite && event->site == NO_NAME &&
-        (event->kind == COPIED || event->kind == CALLED_COPY)) {
-        event->site = trace->launch_site;
+    trace->launch_site = event.kind == CALLED_LAUNCH ? event.site : trace->launch_site;
+    if (trace->of_the_suite && event.site == NO_NAME &&
+        (event.kind == COPIED || event.kind == CALLED_COPY)) {
+        event.site = trace->launch_site;
     }
-    return true;
+    return event;
+}
+
+bool replay_next(replay *trace, happening *event) {
+    while (trace->has_events && scanner_element(&trace->file)) {
+        raw_event raw = read_event(&trace->file, trace);
+        raw.reduced.kind = kind_of(&raw);
+        if (raw.stream != NO_NAME) {
+            uint32_t track = track_of(trace, &raw);
+            trace->stream_of_track.at[track] = raw.stream;
+        } else if (raw.reduced.kind != NOTHING_OF_NOTE) {
+            *event = completed(trace, &raw);
+            return true;
+        }
+    }
+    trace->has_events = false;
+    return false;
 }
 
 void replay_close(replay *trace) {
@@ -208,5 +200,5 @@ void replay_close(replay *trace) {
     names_free(&trace->tracks);
     free(trace->stream_of_track.at);
     free(trace->owner_of_frame.at);
-    sorter_free(&trace->events);
+    scanner_close(&trace->file);
 }

@@ -1,10 +1,11 @@
-/* Reads a stored trace once, and gives its events back a process at a time, in order of time. */
+/* Reads a stored trace an event at a time. faultline writes each in order of time. */
 #ifndef FAULTLINE_REPLAY_H
 #define FAULTLINE_REPLAY_H
 
 #include "report/call_site.h"
+#include "report/happening.h"
 #include "report/names.h"
-#include "report/sorter.h"
+#include "report/scanner.h"
 
 typedef struct {
     name_table names; /* of buffers, frames and streams; NO_NAME is "" */
@@ -13,10 +14,13 @@ typedef struct {
     LIST(frame_owner) owner_of_frame;
     bool of_the_suite;
     uint32_t launch_site; /* the latest */
-    sorter events;
+    scanner file;
+    bool has_events;
 } replay;
 
 replay replay_open(const char *path, bool of_the_suite);
+
+/* Passes over what no finding depends on. False at the end. */
 bool replay_next(replay *trace, happening *event);
 void replay_close(replay *trace);
 

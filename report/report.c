@@ -66,7 +66,7 @@ bool report_write(const char *run_folder, const char *out) {
                       .by_case = allocate(run.cases.count, sizeof(gallery)),
                       .findings = findings,
                       .beside_traces = strcmp(run_folder, out) == 0};
-    if (!run.emulated) {
+    if (!run.emulated && !run.traced_program) {
         ranking_write_csv(&ranked, out);
     }
     draw_speed_ups(&run, &ranked, &contents.speed_ups);

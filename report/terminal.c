@@ -59,7 +59,7 @@ static void print_answers(FILE *out, const result_row *row) {
 static void print_case(FILE *out, const results *run, const result_case *which,
                        const case_verdict *verdict) {
     char *title = case_title(run, which);
-    fprintf(out, "\n%s\n  ", title);
+    fprintf(out, "\n%s%s", title, *which->params ? "\n  " : "");
     free(title);
     print_plain(out, which->params);
     fprintf(out, "\n  %-19s %-7s %9s %6s", "variant", "status", "total ms", "+-");

@@ -20,6 +20,7 @@ twins() {
     says "$(sed -n "$(tr -dc 0-9 <<<"${site##*:}")p" "$source")" "$2"
     says "$(found buffer)" "$1.cu:"
     has out/index.html "$site"
+    lacks out/index.html "seed nan"
     traced "$1" fixed
     same "$(kinds)" ""
 }
@@ -81,13 +82,14 @@ test_eviction_is_thrashing_and_nothing_else() {
 # made_up AWK: reports on a GPU's trace, whose events AWK writes. Times are in microseconds.
 made_up() {
     rm -rf out && mkdir out
-    echo "{\"format_version\": 1, \"device\": {\"name\": \"G\"}, \"ceilings\": {${CEILINGS:-}}}" >out/run.json
+    echo "{\"format_version\": 1, \"device\": {\"name\": \"G\"}, \"program\": [], \"ceilings\": {${CEILINGS:-}}}" >out/run.json
     echo workload,variant | tee out/answers.csv >out/buffers.csv
     echo workload,variant,process,total_ms >out/samples.csv
     printf 'workload,variant,status,trace\nprogram,traced,failed,t.json\n' >out/summary.csv
     awk 'function event(cat, name, track, ts, dur, args) {
-            printf ",{\"cat\":\"%s\",\"name\":\"%s\",\"pid\":1,\"tid\":%d,\"ts\":%.3f,\"dur\":%.3f,", cat, name, track, ts, dur
-            printf "\"args\":{%s\"stack\":[\"cudaMemcpy\",\"at::copy (libtorch.so)\",\"f<b> (my.cu:7)\",\"main (my.cu:9)\"]}}\n", args
+            line = sprintf(",{\"cat\":\"%s\",\"name\":\"%s\",\"pid\":1,\"tid\":%d,\"ts\":%.3f,\"dur\":%.3f,", cat, name, track, ts, dur)
+            line = line "\"args\":{" args "\"stack\":[\"cudaMemcpy\",\"at::copy+0x4\",\"f<b> (my.cu:7)\",\"main (my.cu:9)\"]}}"
+            print ts, line | "sort -sn | cut -d \" \" -f 2- >out/events"
         }
         function about(bytes, offset, to) {
             return sprintf("\"buffer\":\"=x\",\"bytes\":%d,\"offset\":%d,\"to\":\"%s\",", bytes, offset, to)
@@ -105,8 +107,8 @@ made_up() {
             printf "{\"traceEvents\":[{\"name\":\"thread_name\",\"pid\":1,\"tid\":1,\"args\":{\"name\":\"stream 1\"}}"
             printf ",{\"name\":\"thread_name\",\"pid\":1,\"tid\":2,\"args\":{\"name\":\"stream 2\"}}"
             '"$1"'
-            print "]}"
-        }' >out/t.json
+        }' >out/head
+    echo "]}" | cat out/head out/events - >out/t.json
     exits 0 "$FAULTLINE" report out
 }
 
@@ -116,12 +118,20 @@ test_ceilings_turn_a_bound_into_an_estimate() {
     same "$(found at_stake_ms) $(found basis)" "5.000000 upper bound"
     same "$(found call_site) $(found buffer)" "f<b> (my.cu:7) '=x"
     has out/index.html "f&#60;b&#62; (my.cu:7)"
+    lacks out/index.html fastest
     CEILINGS='"pinned_h2d_gb_s": 10' made_up "$copy"
     same "$(found at_stake_ms) $(found basis)" "4.000000 estimate"
     CEILINGS='"pinned_h2d_gb_s": 2.1' made_up "$copy"
     same "$(kinds)" ""
     made_up "$copy; kernel(5000, 1e6)"
     same "$(kinds)" ""
+}
+
+test_a_python_programs_call_site_is_the_frameworks_entry() {
+    made_up 'copy(0, 5000, 1e7, 0, "device", "pageable")'
+    sed -i 's/"f<b> [^"]*"/"torch::to+0x8","cfunction_call+0x2","run_mod+0x1"/' out/t.json
+    exits 0 "$FAULTLINE" report out
+    same "$(found call_site)" torch::to+0x8
 }
 
 test_a_flag_that_is_read_back_cannot_be_batched() {
@@ -174,9 +184,9 @@ test_a_wait_may_be_for_the_kernel_before_the_prefetch() {
     same "$(kinds)" ""
 }
 
-test_a_long_trace_in_any_order() {
-    made_up 'for (j = 0; j < 280000; j++) { i = j * 7919 % 280000; copy(5 * i, 2, 4, 0, i % 4 < 2 ? "host" : "device", "pinned") }'
-    same "$(found count | xargs)" "70000 70000"
-    TMPDIR=absent exits 1 "$FAULTLINE" report out
-    has stderr "to sort a long trace in"
+test_a_long_trace_needs_little_memory() {
+    made_up 'for (i = 0; i < 200000; i++) copy(5 * i, 2, 4, 0, "device", "pinned")'
+    holds "$(stat -c %s out/t.json) > 40e6"
+    (ulimit -d 16000 && exits 0 "$FAULTLINE" report out)
+    same "$(found count)" 199999
 }
