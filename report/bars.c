@@ -53,8 +53,9 @@ void draw_breakdown(const case_view *view, gallery *into) {
     if (!any) {
         return;
     }
-    plot p =
-        rows_plot(view, into, "breakdown", PLOT_BOTTOM, "total time of the median repetition (ms)");
+    plot p = rows_plot(view, into, "breakdown", PLOT_BOTTOM,
+                       view->run->traced_program ? "total time (ms)"
+                                                 : "total time of the median repetition (ms)");
     for (size_t i = 0; i < view->rows.count; i++) {
         const result_row *row = view->rows.at[i];
         double y = -(double)i;

@@ -1,7 +1,9 @@
 /* Address against time, for each buffer that faulted or migrated. Events are painted onto a coarse
  * grid, faults over migrations, so the figure's size does not grow with the trace's. */
+#include "common/interval.h"
 #include "common/json.h"
 #include "report/figures.h"
+#include "report/words.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -113,6 +115,17 @@ static void add_panel(plot *p, const case_view *view, panel which, double low, d
     free(name);
 }
 
+/* A traced program's buffers have long names. */
+static int left_margin(const case_view *view, const panel_list *panels) {
+    enum { CHARACTER = 7, SIZE_CHARACTERS = 20 };
+    size_t longest = 0;
+    for (const panel *at = panels->at; at < panels->at + panels->count; at++) {
+        const json_t *buffer = json_array_get(view->rows.at[at->row]->buffers, at->buffer);
+        longest = greater(longest, strlen(json_member_text(buffer, "buffer")));
+    }
+    return (int)lesser(greater(CHARACTER * (longest + SIZE_CHARACTERS), LEFT), PLOT_WIDTH / 2);
+}
+
 static bool starts_row(const panel_list *panels, size_t i) {
     return i == 0 || panels->at[i].row != panels->at[i - 1].row;
 }
@@ -131,11 +144,9 @@ void draw_fault_map(const case_view *view, gallery *into) {
         height += panel_height + GAP + (starts_row(&panels, i) ? HEADING : 0);
     }
     plot p = case_plot(view, into, "faults", PLOT_TOP + PLOT_BOTTOM + height);
-    plot_frame(
-        &p, LEFT, PLOT_BOTTOM,
-        view->run->emulated
-            ? "emulated time since the repetition began (ms); in each band, address rises upwards"
-            : "time since the repetition began (ms); in each band, address rises upwards");
+    char *axis = format("%s; in each band, address rises upwards", time_axis_text(view->run).text);
+    plot_frame(&p, left_margin(view, &panels), PLOT_BOTTOM, axis);
+    free(axis);
     double y = height; /* in pixels */
     for (size_t i = 0; i < panels.count; i++) {
         if (starts_row(&panels, i)) {

@@ -1,17 +1,27 @@
 #include "report/spans.h"
 
 #include "common/json.h"
+#include "report/results.h"
 #include "report/scanner.h"
+#include "report/thinning.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+enum { THIN_AT = 1 << 15, FIRST_PHASE_TRACK = 100000 };
+
 typedef char word[32];
 
 typedef struct {
+    const json_t *buffers;
+    json_t *positions; /* of the buffers, by name */
+    bool traced_program;
+} trace_context;
+
+typedef struct {
     word category, name, to, cause;
-    double ts, dur, offset, bytes;
+    double track, ts, dur, offset, bytes;
     bool has_offset;
     int32_t buffer;
 } stored_event;
@@ -58,6 +68,8 @@ static stored_event read_event(scanner *s, const json_t *positions) {
             read_word(s, event.name);
         } else if (is(key, "ts")) {
             event.ts = scanner_number(s);
+        } else if (is(key, "tid")) {
+            event.track = scanner_number(s);
         } else if (is(key, "dur")) {
             event.dur = scanner_number(s);
         } else if (is(key, "args")) {
@@ -112,27 +124,72 @@ static bool classify(const stored_event *event, lane *in, meaning *means) {
     return true;
 }
 
-static void read_events(scanner *s, const json_t *positions, trace_spans *spans) {
+/* False for a range on a track that is not shown. */
+static bool place_range(const stored_event *event, span *range, lane *in, trace_spans *spans) {
+    double depth = event->track - FIRST_PHASE_TRACK;
+    if (!(depth >= 0 && depth <= LANE_LAST_RANGES - LANE_RANGES)) {
+        return false;
+    }
+    *in = LANE_RANGES + (lane)depth;
+    range->means = MEANS_STEPS;
+    named_range *shortest = spans->longest_ranges;
+    for (size_t i = 1; i < COUNT_OF(spans->longest_ranges); i++) {
+        named_range *other = &spans->longest_ranges[i];
+        shortest = other->end - other->start < shortest->end - shortest->start ? other : shortest;
+    }
+    if (range->end - range->start > shortest->end - shortest->start) {
+        free(shortest->name);
+        *shortest = (named_range){valid_utf8(event->name), *in, range->start, range->end};
+    }
+    return true;
+}
+
+static void add_span(trace_spans *spans, lane in, span next, const json_t *buffers) {
+    PUSH(spans->lanes[in], next);
+    spans->end = fmax(spans->end, next.end);
+    if (spans->lanes[in].count >= THIN_AT + 2 * spans->thinned_to[in]) {
+        thin_spans(&spans->lanes[in], spans->end, buffers);
+        spans->thinned_to[in] = spans->lanes[in].count;
+    }
+}
+
+static bool is_of_traced_program(scanner *s) {
+    bool traced = false;
+    scanner_enter(s, '{');
+    for (const char *key = scanner_key(s); key; key = scanner_key(s)) {
+        if (is(key, "variant")) {
+            traced = is(scanner_string(s), TRACED_VARIANT);
+        } else {
+            scanner_skip(s);
+        }
+    }
+    return traced;
+}
+
+static void read_events(scanner *s, const trace_context *context, trace_spans *spans) {
     scanner_enter(s, '[');
     while (scanner_element(s)) {
-        stored_event event = read_event(s, positions);
+        stored_event event = read_event(s, context->positions);
         span next = {.start = fmax(event.ts, 0) / 1000,
                      .buffer = event.has_offset ? event.buffer : -1,
                      .offset = (float)event.offset,
                      .bytes = (float)event.bytes};
         next.end = next.start + fmax(event.dur, 0) / 1000;
+        next.busy = (float)(next.end - next.start);
         lane in = LANE_HOST;
-        if (classify(&event, &in, &next.means)) {
-            PUSH(spans->lanes[in], next);
-            spans->end = fmax(spans->end, next.end);
+        bool is_range = context->traced_program && is(event.category, "phase");
+        if (is_range ? place_range(&event, &next, &in, spans)
+                     : classify(&event, &in, &next.means)) {
+            add_span(spans, in, next, context->buffers);
         }
     }
 }
 
 trace_spans spans_read(const char *path, const json_t *buffers) {
-    json_t *positions = json_object();
+    trace_context context = {.buffers = buffers, .positions = json_object()};
     for (size_t i = 0; i < json_array_size(buffers); i++) {
-        json_object_set_new(positions, json_member_text(json_array_get(buffers, i), "buffer"),
+        json_object_set_new(context.positions,
+                            json_member_text(json_array_get(buffers, i), "buffer"),
                             json_integer((json_int_t)i));
     }
     trace_spans spans = {0};
@@ -140,18 +197,23 @@ trace_spans spans_read(const char *path, const json_t *buffers) {
     scanner_enter(&s, '{');
     for (const char *key = scanner_key(&s); key; key = scanner_key(&s)) {
         if (is(key, "traceEvents")) {
-            read_events(&s, positions, &spans);
+            read_events(&s, &context, &spans);
+        } else if (is(key, "otherData")) {
+            context.traced_program = is_of_traced_program(&s);
         } else {
             scanner_skip(&s);
         }
     }
     scanner_close(&s);
-    json_decref(positions);
+    json_decref(context.positions);
     return spans;
 }
 
 void spans_free(trace_spans *spans) {
     for (size_t i = 0; i < LANE_COUNT; i++) {
         free(spans->lanes[i].at);
+    }
+    for (size_t i = 0; i < COUNT_OF(spans->longest_ranges); i++) {
+        free(spans->longest_ranges[i].name);
     }
 }

@@ -9,6 +9,8 @@
 
 typedef enum {
     LANE_HOST,
+    LANE_RANGES, /* a traced program's NVTX ranges, on their first three tracks */
+    LANE_LAST_RANGES = LANE_RANGES + 2,
     LANE_CALLS,
     LANE_TO_DEVICE,
     LANE_KERNELS,
@@ -22,6 +24,7 @@ typedef enum {
 
 typedef struct {
     double start, end; /* milliseconds */
+    float busy;        /* less than from start to end, where a span stands for several */
     meaning means;
     int32_t buffer;      /* of a fault or migration, among those named; otherwise -1 */
     float offset, bytes; /* precise enough to draw */
@@ -30,7 +33,15 @@ typedef struct {
 typedef LIST(span) span_list;
 
 typedef struct {
+    char *name;
+    lane in;
+    double start, end;
+} named_range;
+
+typedef struct {
     span_list lanes[LANE_COUNT];
+    size_t thinned_to[LANE_COUNT];  /* spans left when they were last merged; 0 if never */
+    named_range longest_ranges[64]; /* those with no name are unused */
     double end;
 } trace_spans;
 

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     LEFT = 110,
@@ -17,9 +18,9 @@ enum {
 static const double HEADING_LANES = 1.9;
 static const double BAR = 0.84; /* of a lane's height */
 
-static const char *const lane_names[LANE_COUNT] = {"host",       "CUDA calls",  "to device",
-                                                   "kernels",    "CPU's share", "to host",
-                                                   "GPU faults", "CPU faults",  "thrashing"};
+static const char *const lane_names[LANE_COUNT] = {
+    "host",    "NVTX ranges", "",        "",           "CUDA calls", "to device",
+    "kernels", "CPU's share", "to host", "GPU faults", "CPU faults", "thrashing"};
 
 typedef struct {
     plot p;
@@ -48,8 +49,9 @@ static void add_each(drawing *d, const span_list *spans, double low) {
 static void cover(double *busy, const span *s, double column_width) {
     double start = fmin(s->start / column_width, COLUMNS - 1e-6);
     double end = fmax(s->end / column_width, start + 1e-9);
+    double density = s->busy > 0 ? s->busy / (s->end - s->start) : 1e-9;
     for (size_t column = (size_t)start; column < COLUMNS && (double)column < end; column++) {
-        busy[column] += fmin(end, (double)column + 1) - fmax(start, (double)column);
+        busy[column] += density * (fmin(end, (double)column + 1) - fmax(start, (double)column));
     }
 }
 
@@ -92,7 +94,10 @@ static char *heading(const results *run, const result_row *row) {
                  {"d2h_bytes", "to host"},
                  {"gpu_faults", "GPU faults"},
                  {"cpu_faults", "CPU faults"}};
-    char *text = format("%s %s ms", run->emulated ? "emulated" : "median total",
+    char *text = format("%s %s ms",
+                        run->emulated         ? "emulated"
+                        : run->traced_program ? "total"
+                                              : "median total",
                         cell_text(row->cells, "total_ms").text);
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         bool known = !isnan(row_number(row, parts[i].column));
@@ -109,6 +114,20 @@ static char *heading(const results *run, const result_row *row) {
     return text;
 }
 
+/* Each name that fits in its range. */
+static void label_ranges(const drawing *d, const trace_spans *trace, lane in, double middle) {
+    enum { CHARACTER = 7 };
+    for (size_t i = 0; i < COUNT_OF(trace->longest_ranges); i++) {
+        const named_range *range = &trace->longest_ranges[i];
+        if (range->name && range->in == in &&
+            (range->end - range->start) / d->end * (PLOT_WIDTH - LEFT) >
+                (double)(CHARACTER * (strlen(range->name) + 1))) {
+            plot_label(&d->p, range->name, "at %.9g, %g center front font ',9'",
+                       (range->start + range->end) / 2, middle);
+        }
+    }
+}
+
 static void add_variant(drawing *d, const case_view *view, size_t index) {
     const result_row *row = view->rows.at[index];
     double y = variant_top(d, index) - HEADING_LANES + 0.65;
@@ -121,8 +140,11 @@ static void add_variant(drawing *d, const case_view *view, size_t index) {
         double middle = lane_middle(d, index, in);
         plot_row(&d->p, lane_names[d->shown[in]], middle);
         plot_band(&d->p, middle - BAR / 2, middle + BAR / 2);
-        const span_list *spans = &view->traces[index].lanes[d->shown[in]];
-        (spans->count > CROWDED ? add_columns : add_each)(d, spans, middle - BAR / 2);
+        const trace_spans *trace = &view->traces[index];
+        const span_list *spans = &trace->lanes[d->shown[in]];
+        bool crowded = spans->count > CROWDED || trace->thinned_to[d->shown[in]] > 0;
+        (crowded ? add_columns : add_each)(d, spans, middle - BAR / 2);
+        label_ranges(d, trace, d->shown[in], middle);
     }
 }
 
@@ -132,7 +154,9 @@ void draw_timelines(const case_view *view, gallery *into) {
     }
     drawing d = {.end = view->end};
     for (lane in = 0; in < LANE_COUNT; in++) {
-        bool used = in <= LANE_KERNELS || in == LANE_TO_HOST;
+        bool used = in == LANE_HOST
+                        ? !view->run->traced_program
+                        : (in >= LANE_CALLS && in <= LANE_KERNELS) || in == LANE_TO_HOST;
         for (size_t i = 0; i < view->rows.count; i++) {
             used |= view->traces[i].lanes[in].count > 0;
         }
@@ -145,12 +169,14 @@ void draw_timelines(const case_view *view, gallery *into) {
         add_variant(&d, view, i);
     }
     char *axis = format(
-        "%s since the repetition began (ms)%s", view->run->emulated ? "emulated time" : "time",
+        "%s%s", time_axis_text(view->run).text,
         d.any_crowded ? "; in crowded lanes, height is the share of time busy, from a tenth up"
                       : "");
     plot_frame(&d.p, LEFT, PLOT_BOTTOM, axis);
     free(axis);
     fprintf(d.p.script.stream, "set xrange [0:%.9g]\nset yrange [%g:0]\n", d.end, bottom - 0.3);
     plot_boxes(&d.p, false);
-    plot_end(&d.p, "One typical repetition of each variant, on one time axis.");
+    plot_end(&d.p, view->run->traced_program
+                       ? "The process, from its first use of CUDA or NVTX."
+                       : "One typical repetition of each variant, on one time axis.");
 }

@@ -125,6 +125,11 @@ cell share_text(const result_row *row) {
                    row_text(row, "ceiling"));
 }
 
+cell time_axis_text(const results *run) {
+    return cell_if(true, "%stime since %s began (ms)", run->emulated ? "emulated " : "",
+                   run->traced_program ? "tracing" : "the repetition");
+}
+
 const char *device_text(const results *run) {
     return run->emulated ? "the emulated device (not GPU times)" : run->device;
 }

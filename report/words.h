@@ -27,6 +27,7 @@ typedef struct {
 } cell;
 cell cell_text(const json_t *cells, const char *column); /* in the unit its name implies */
 cell answer_text(const json_t *answer);                  /* a long one is cut short */
+cell time_axis_text(const results *run);
 cell time_text(double milliseconds);
 cell ratio_text(estimate ratio);
 cell precision_text(const result_row *row); /* the wider side of total_ms's interval */

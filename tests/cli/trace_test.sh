@@ -1,0 +1,181 @@
+# shellcheck shell=bash
+# `faultline trace`, on tests/subject/ and the emulated device.
+
+SUBJECT=$BUILD/tests/subject
+TRACE=out/subject/traced.trace.json
+
+# trace STATUS PROGRAM ARGUMENT...
+trace() {
+    rm -rf out
+    exits "$1" "$FAULTLINE" trace --device emulated --out out -- "${@:2}"
+}
+
+# at LABEL: the place in the subject that has this comment.
+at() { echo "subject.c:$(grep -nF "/* $1 */" "$ROOT/tests/subject/subject.c" | cut -d : -f 1)"; }
+figure() { column out/summary.csv "$1" | paste -sd ' '; }
+traffic() { column out/buffers.csv "$2" "buffer=$1"; }
+
+# events CATEGORY [TEXT]: how many there are that hold the text. A trace has one on each line.
+events() { grep -F "\"cat\":\"$1\"" "$TRACE" | grep -cF -- "${2:-}" || true; }
+
+# Starts `subject linger` under trace, and returns once its work is done.
+start_lingering() {
+    mkfifo ready
+    # shellcheck disable=SC2016 # for the inner shell
+    "$FAULTLINE" trace --device emulated --out out -- \
+        sh -c 'echo $$ >pid; exec "$0" linger 3' "$SUBJECT" >ready 2>stderr &
+    read -r <ready
+}
+
+test_buffers_are_named_by_their_call_sites() {
+    trace 0 "$SUBJECT" copies
+    same "$(figure kernels) $(figure copies) $(figure h2d_bytes) $(figure d2h_bytes)" "1 6 263174 64"
+    local first second
+    first="$(at wrapper) from $(at first)" second="$(at wrapper) from $(at second)"
+    same "$(column out/buffers.csv buffer | paste -sd '|')" "$first|$second|$(at again)"
+    same "$(traffic "$first" h2d_bytes) $(traffic "$first" repeated_bytes)" "263144 1000"
+    same "$(traffic "$second" d2h_bytes)" 64
+    same "$(traffic "$(at again)" h2d_bytes) $(traffic "$(at again)" repeated_bytes)" "30 0"
+    same "$(events copy "\"buffer\":\"$first\",\"offset\":400,\"bytes\":1000,")" 1
+    same "$(events copy "\"buffer\":\"$second\",\"offset\":8,\"bytes\":64,")" 1
+    same "$(events allocation "\"buffer\":\"$(at again)\"")" 6
+    same "$(events call "\"stack\":[\"device_words ($(at wrapper))\",\"copies ($(at first))\",\"main (")" 1
+    same "$(events call cuLaunchKernel) $(events call cudaLaunchKernel)" "0 1"
+    local parts=0 part
+    for part in allocation host transfer_only kernel_only overlap waiting; do
+        parts+=" + $(figure "${part}_ms")"
+    done
+    near "$parts" "$(figure total_ms)" 0.0001
+    holds "$(figure allocation_ms) > 0"
+    same "$(find out -name '.*')" ""
+}
+
+test_nvtx_ranges_become_phases_and_stay_text() {
+    with_figures
+    trace 0 "$SUBJECT" copies
+    same "$(events phase)" 3
+    same "$(events phase '"name":"whole <b>\"run\"\n?"')" 1
+    lacks out/index.html '<b>"run'
+    has out/subject/timelines.gp "NVTX ranges"
+    exits 0 "$FAULTLINE" report out --out again
+}
+
+test_one_kernel_launched_from_two_lines_has_two_stacks() {
+    trace 0 "$SUBJECT" launches 50
+    same "$(events kernel "($(at even))") $(events kernel "($(at odd))")" "50 50"
+}
+
+test_faults_and_migrations_find_their_buffer() {
+    trace 0 "$SUBJECT" managed
+    same "$(traffic "$(at managed)" h2d_bytes) $(figure h2d_bytes)" "262144 262144"
+    holds "$(figure gpu_faults) > 0 && $(traffic "$(at managed)" gpu_faults) == $(figure gpu_faults)"
+}
+
+test_managed_0_leaves_the_counters_off_on_a_gpu() {
+    FAULTLINE_EMULATOR=pose_as_gpu=1 MANAGED=0 trace 0 "$SUBJECT" managed
+    same "$(figure kernels)|$(figure gpu_faults)|$(figure h2d_bytes)|$(events migration)" "1|||0"
+    says "$(figure missing)" "MANAGED=0"
+    nm -uD "$BUILD/libfaultline-trace-gpu.so" >imports
+    has imports cuptiSubscribe
+    same "$(grep -E ' cu(da)?[A-Z]' imports || true)" ""
+    same "$(nm -D --defined-only "$BUILD/libfaultline-trace-gpu.so" | wc -l)" 2
+}
+
+test_threads_and_streams_lose_nothing() {
+    trace 0 "$SUBJECT" threads 1500
+    same "$(figure kernels) $(figure copies) $(events phase)" "12000 12000 12000"
+    same "$(column out/buffers.csv h2d_bytes | sort | uniq -c | xargs)" "8 6000"
+    same "$(grep -o 'kernels, stream [0-9]*' "$TRACE" | sort -u | wc -l)" 8
+    same "$(events flow '"ph":"s"') $(events flow '"ph":"f"')" "24000 24000"
+    sed -n 's/.*"ph":"[Xi]".*"ts":\([0-9.]*\).*/\1/p' "$TRACE" | LC_ALL=C sort -cn
+}
+
+test_the_kernels_of_a_graph_share_its_launch() {
+    trace 0 "$SUBJECT" graph 5
+    same "$(<stdout)" "answer 3"
+    same "$(figure kernels) $(events kernel "($(at replay))") $(events memset)" "15 15 5"
+}
+
+test_the_driver_api_is_traced() {
+    trace 0 "$SUBJECT" driver
+    same "$(traffic "$(at driver)" h2d_bytes) $(traffic "$(at driver)" d2h_bytes)" "300 200"
+    same "$(events call '"name":"cuMemcpyHtoD"')" 1
+}
+
+test_each_process_has_a_row() {
+    trace 0 "$SUBJECT" forks 2
+    same "$(figure workload): $(figure kernels)" "subject subject.2: 6 4"
+    mkdir 'a b'
+    cp "$SUBJECT" 'a b/my prog'
+    # shellcheck disable=SC2016 # for the inner shell
+    LD_LIBRARY_PATH=$BUILD trace 3 sh -c 'cd "a b" && "./my prog" launches 1 && "$0" launches 2; exit 3' "$SUBJECT"
+    same "$(figure workload): $(figure kernels)" "my_prog subject.2: 2 4"
+    has out/my_prog/traced.trace.json "($(at even))"
+}
+
+test_a_crash_keeps_the_trace() {
+    ulimit -c 0
+    trace 139 "$SUBJECT" crash 4
+    same "$(figure kernels)" 8
+    has out/index.html "killed by signal 11"
+}
+
+test_a_signal_is_passed_on() {
+    start_lingering
+    kill -TERM $!
+    local status=0
+    wait $! || status=$?
+    same "$status $(figure kernels)" "143 6"
+}
+
+test_a_killed_program_keeps_what_was_flushed() {
+    start_lingering
+    until grep -qs increment_plain out/.spools/*.spool; do sleep 0.05; done
+    kill -KILL "$(<pid)"
+    local status=0
+    wait $! || status=$?
+    same "$status" 137
+    holds "$(events kernel) > 0 && $(events call "($(at even))") > 0"
+    says "$(figure missing)" "cut short"
+}
+
+test_lost_records_leave_figures_empty() {
+    FAULTLINE_EMULATOR=zero_every=2 trace 0 "$SUBJECT" launches 3
+    same "$(figure kernel_ms)|$(figure invalid_records)|$(figure copies)" "|3|0"
+    FAULTLINE_EMULATOR=drop_every=3 trace 0 "$SUBJECT" launches 4
+    same "$(figure kernels)|$(figure copies)|$(figure dropped_records)" "||3"
+    FAULTLINE_EMULATOR=cupti_busy=1 trace 0 "$SUBJECT" launches
+    same "$(figure kernels)" ""
+    says "$(figure missing)" "another profiler"
+}
+
+test_input_output_and_status_pass_through() {
+    trace 7 sh -c 'cat; echo complaint >&2; exit 7' <<<"--out in"
+    same "$(<stdout)" "--out in"
+    has stderr complaint
+    has stderr "made no CUDA call"
+    same "$(figure status)" skipped
+    trace 141 sh -c 'kill -PIPE $$'
+}
+
+test_bad_usage_is_refused() {
+    trace 2
+    has stderr "trace needs a program"
+    trace 2 no-such-program
+    has stderr "no such program in PATH"
+    touch plain
+    trace 2 ./plain
+    has stderr "cannot start ./plain: Permission denied"
+    FAULTLINE_EMULATOR_INJECTION=other.so trace 2 true
+    has stderr "another tool"
+    [[ ! -e out ]] || fail "a refused trace left a folder"
+    mkdir out && touch out/mine
+    exits 2 "$FAULTLINE" trace --device emulated --out out -- touch ran
+    [[ ! -e ran ]] || fail "the program ran, though its results had no place"
+}
+
+# Holding these 750,000 events would take more than the limit.
+test_memory_does_not_grow_with_the_run() {
+    (ulimit -d 49152 && trace 0 "$SUBJECT" launches 150000)
+    same "$(figure kernels)" 300000
+}
