@@ -136,6 +136,7 @@ static void join(traced_process *p, spool_entry *call, spool_entry *work) {
     if (work->role == CALL_ALLOCATES) {
         buffers_add_site(&p->buffers, reader_text(p->reader, call->stack, AS_STACK));
         call->amount = work->amount;
+        work->start = work->end = greater(work->start, call->start); /* the call claims it first */
     }
     if (is_device_work(work->kind) && !call->linked && call->end > call->start &&
         work->start >= call->start && work->end > work->start) {

@@ -212,14 +212,35 @@ static const json_t *frames_at(symbols *known, uint64_t call) {
     return json_object_get(known->frames, key);
 }
 
+/* nvcc calls its stub from a host function with the kernel's own name, which the stub's holds. */
+static bool is_host_side_of(const char *stub, const char *frame) {
+    char *name = format("%.*s", (int)strcspn(frame, " +"), frame);
+    const char *bare = strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
+    char *mangled = format("%zu%s", strlen(bare), bare);
+    bool found = strstr(stub, mangled) != NULL;
+    free(mangled);
+    free(name);
+    return found;
+}
+
+/* `stub` remembers nvcc's stub from one frame to the next. */
+static bool is_plumbing(const char *frame, const char **stub) {
+    if (strncmp(frame, "__device_stub", strlen("__device_stub")) == 0) {
+        *stub = frame;
+    }
+    return fnmatch(TOOL_FRAMES, frame, FNM_EXTMATCH) == 0 ||
+           (*stub && is_host_side_of(*stub, frame));
+}
+
 json_t *symbols_name_stack(symbols *known, const uint64_t *returns, size_t count) {
     json_t *stack = json_array();
+    const char *stub = NULL;
     for (size_t i = 0; i < count; i++) {
         const json_t *frames = frames_at(known, returns[i] - 1);
         for (size_t inner = 0; inner < json_array_size(frames); inner++) {
             json_t *frame = json_array_get(frames, inner);
             const char *text = json_string_value(frame);
-            if (json_array_size(stack) > 0 || fnmatch(TOOL_FRAMES, text, FNM_EXTMATCH) != 0) {
+            if (json_array_size(stack) > 0 || !is_plumbing(text, &stub)) {
                 json_array_append(stack, frame);
             }
             if (strncmp(text, "main ", 5) == 0 || strncmp(text, "main+", 5) == 0) {
