@@ -52,7 +52,8 @@ static const char *quoted(chrome_writer *w, const char *text) {
         free(kept->text);
         free(kept->json);
         json_t *string = json_from_text(text);
-        *kept = (quotation){format("%s", text), json_dumps(string, JSON_ENCODE_ANY)};
+        kept->text = format("%s", text);
+        kept->json = json_dumps(string, JSON_ENCODE_ANY);
         json_decref(string);
     }
     return kept->json;

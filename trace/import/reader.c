@@ -88,7 +88,8 @@ const char *reader_text(spool_reader *r, blob_id id, reading how) {
     struct kept_text *kept = &r->kept[how][id % KEPT_TEXTS];
     if (kept->id != id) {
         free(kept->text);
-        *kept = (struct kept_text){id, how == AS_STACK ? read_stack(r, id) : read_text(r, id, how)};
+        kept->id = id;
+        kept->text = how == AS_STACK ? read_stack(r, id) : read_text(r, id, how);
     }
     return kept->text;
 }

@@ -34,7 +34,7 @@ struct symbols {
 static const char TOOL_FILES[] = "lib@(cuda|cudart|cupti|faultline)[.-]*";
 static const char TOOL_FRAMES[] =
     "@(cuda@(Mem|Malloc|Free|Host|Launch|Stream|Event|Graph|Device)*|cudart::*|libcudart_static*|"
-    "__cuda*|__device_stub*|__wrapper__device_stub*)";
+    "__cuda*|__device_stub*|*__wrapper__device_stub*)";
 
 symbols *symbols_open(const char *maps) {
     /* Only local files: libdw's usual search can reach for the network. */
