@@ -1,6 +1,7 @@
 #include "report/terminal.h"
 
 #include "common/json.h"
+#include "report/advice.h"
 #include "report/words.h"
 
 #include <stdlib.h>
@@ -58,7 +59,7 @@ static void print_answers(FILE *out, const result_row *row) {
 static void print_case(FILE *out, const results *run, const result_case *which,
                        const case_verdict *verdict) {
     char *title = case_title(run, which);
-    fprintf(out, "\n%s\n  ", title);
+    fprintf(out, "\n%s%s", title, *which->params ? "\n  " : "");
     free(title);
     print_plain(out, which->params);
     fprintf(out, "\n  %-19s %-7s %9s %6s", "variant", "status", "total ms", "+-");
@@ -82,10 +83,13 @@ static void print_case(FILE *out, const results *run, const result_case *which,
     print_remarks(out, which);
 }
 
-void terminal_print(FILE *out, const results *run, const ranking *ranked) {
+void terminal_print(FILE *out, const results *run, const ranking *ranked,
+                    const finding_list *by_case) {
     for (size_t i = 0; i < run->cases.count; i++) {
         print_case(out, run, &run->cases.at[i], &ranked->verdicts[i]);
+        advice_print(out, run, &by_case[i]);
     }
+    advice_print_remedies(out, run, by_case);
     if (run->emulated) {
         fprintf(out, "\n%s\n", EMULATED_WARNING);
     }

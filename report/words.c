@@ -39,9 +39,16 @@ const shown_column *shown_columns(const result_case *which) {
                                          {"gpu_share", "GPU share"},
                                          {"cpu_share", "CPU share"},
                                          {0}};
-    return has_param(which, "oversubscribe") ? oversubscribed
-           : has_param(which, "split")       ? split
-                                             : usual;
+    static const shown_column traced[] = {{"kernel_ms", "kernel ms"},
+                                          {"kernels", "kernels"},
+                                          {"copies", "copies"},
+                                          TRAFFIC,
+                                          FAULTS,
+                                          {0}};
+    return case_row(which, TRACED_VARIANT)     ? traced
+           : has_param(which, "oversubscribe") ? oversubscribed
+           : has_param(which, "split")         ? split
+                                               : usual;
 }
 
 const time_part time_parts_shown[] = {
@@ -116,6 +123,11 @@ cell share_text(const result_row *row) {
     double share = row_number(row, "ceiling_share");
     return cell_if(!isnan(share), "%.0f%% of its ceiling, %s", 100 * share,
                    row_text(row, "ceiling"));
+}
+
+cell time_axis_text(const results *run) {
+    return cell_if(true, "%stime since %s began (ms)", run->emulated ? "emulated " : "",
+                   run->traced_program ? "tracing" : "the repetition");
 }
 
 const char *device_text(const results *run) {
@@ -199,6 +211,9 @@ char *row_remarks(const result_row *row) {
         remarks = format("%s trace records dropped and %s invalid",
                          cell_text(row->cells, "dropped_records").text,
                          cell_text(row->cells, "invalid_records").text);
+    }
+    if (row_is_ok(row) && *row_text(row, "reason")) {
+        append(&remarks, "; ", row_text(row, "reason"));
     }
     if (strcmp(row_text(row, "noisy"), "yes") == 0) {
         append(&remarks, "; ", "noisy: the median is not known to 1%");
