@@ -1,6 +1,7 @@
 /* `faultline trace`: runs a program with the trace library in it, and makes a run of its spools. */
 #include "cli/commands.h"
 
+#include "cli/calibration.h"
 #include "cli/folder.h"
 #include "cli/machine.h"
 #include "cli/traced_rows.h"
@@ -97,11 +98,11 @@ static void write_description(json_t *description, const traced_run *run, const 
         json_array_append_new(words, json_from_text(*word));
     }
     char *directory = get_current_dir_name();
-    json_object_update_new(
-        description, json_pack("{so sb sb sn so si s[s] so}", "directory",
-                               json_from_text(directory), "traced", true, "managed_switched_off",
-                               managed_switched_off(), "ceilings", "program", words, "exit_status",
-                               run->end.status, "variants", TRACED_VARIANT, "cases", run->cases));
+    json_object_update_new(description, json_pack("{so sb sb so si s[s] so}", "directory",
+                                                  json_from_text(directory), "traced", true,
+                                                  "managed_switched_off", managed_switched_off(),
+                                                  "program", words, "exit_status", run->end.status,
+                                                  "variants", TRACED_VARIANT, "cases", run->cases));
     free(directory);
     json_write_file(run->tables.folder, "run.json", description);
 }
@@ -119,11 +120,13 @@ exit_status command_trace(const options *given) {
         show_only(device.index);
     }
     static traced_run run;
+    json_t *description = machine_describe(given, &device);
+    json_t *ceilings = device.emulated ? NULL : calibration_for(given, description);
+    json_object_set(description, "ceilings", ceilings ? ceilings : json_null());
     run = (traced_run){.tables.folder = folder_create(given->out),
                        .device = json_member_text(device.facts, "name"),
                        .counters = device.emulated || (managed && faultline_built_managed),
                        .cases = json_array()};
-    json_t *description = machine_describe(given, &device);
     char *spools = prepare_spools(&run);
     run.end = program_run(given->program);
     dup2(STDERR_FILENO, STDOUT_FILENO); /* standard output was the program's alone */

@@ -19,11 +19,16 @@ typedef struct {
 
 void draw_breakdown(const case_view *view, gallery *into);
 void draw_timelines(const case_view *view, gallery *into);
+void draw_steps(const case_view *view, gallery *into);
 void draw_fault_map(const case_view *view, gallery *into);
 void draw_distribution(const case_view *view, gallery *into);
 
 void draw_speed_ups(const results *run, const ranking *ranked, gallery *into);
 void draw_curves(const results *run, gallery *into);
+
+/* A timeline, under any name. */
+void draw_lanes(const case_view *view, gallery *into, const char *name, const char *time_axis,
+                const char *caption);
 
 /* Begins a figure of one case, with its title. */
 plot case_plot(const case_view *view, gallery *into, const char *name, int height);

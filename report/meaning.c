@@ -7,6 +7,7 @@ const meaning_style meaning_styles[MEANING_COUNT] = {
     [MEANS_ALLOCATION] = {"allocate, free", "allocation", "#BBBBBB"},
     [MEANS_HOST_DATA] = {"write inputs, read outputs", "host work", "#E69F00"},
     [MEANS_STEPS] = {"steps", NULL, "#F0E442"},
+    [MEANS_RANGE] = {"NVTX range", NULL, "#F0E442"},
     [MEANS_CALL] = {"CUDA call", "waiting", "#777777"},
     [MEANS_COPY] = {"copy", NULL, "#0072B2"},
     [MEANS_PREFETCH] = {"prefetch", NULL, "#56B4E9"},

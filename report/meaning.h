@@ -6,6 +6,7 @@ typedef enum {
     MEANS_ALLOCATION,
     MEANS_HOST_DATA,
     MEANS_STEPS,
+    MEANS_RANGE,
     MEANS_CALL,
     MEANS_COPY,
     MEANS_REMOTE_MAP, /* in a fault map, each of these is painted over those before it */

@@ -90,6 +90,12 @@ static void write_overview(FILE *out, const page *p) {
         fprintf(out, "<p class=warning>%zu of %zu rows were wrong, failed or timed out.</p>\n",
                 spoilt, p->run->rows.count);
     }
+    if (p->run->traces_removed > 0) {
+        fprintf(out,
+                "<p class=quiet>%zu rows' traces are not in this folder, so they have no timeline "
+                "and no findings.</p>\n",
+                p->run->traces_removed);
+    }
     if (planned > p->run->rows.count) {
         fprintf(out, "<p class=warning>The run is unfinished: it has %zu of its %zu rows.</p>\n",
                 p->run->rows.count, planned);

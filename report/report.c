@@ -36,6 +36,7 @@ static void draw_case(const results *run, size_t index, gallery *into) {
     }
     draw_breakdown(&view, into);
     draw_timelines(&view, into);
+    draw_steps(&view, into);
     draw_fault_map(&view, into);
     draw_distribution(&view, into);
     for (size_t i = 0; i < view.rows.count; i++) {

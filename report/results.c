@@ -2,10 +2,12 @@
 
 #include "common/json.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 double cell_number(const json_t *cells, const char *column) {
     double value = 0;
@@ -87,6 +89,16 @@ bool path_stays_inside(const char *path) {
     return inside;
 }
 
+/* Traces are most of a run's size, so people remove them. */
+static void forget_removed_trace(results *all, const result_row *row) {
+    char *path = format("%s/%s", all->folder, row_text(row, "trace"));
+    if (access(path, F_OK) != 0 && errno == ENOENT) {
+        json_object_set_new(row->cells, "trace", json_string(""));
+        all->traces_removed++;
+    }
+    free(path);
+}
+
 static void read_summary(results *all) {
     csv_reader csv = open_table(all->folder, "summary.csv");
     while (csv_next(&csv)) {
@@ -101,6 +113,7 @@ static void read_summary(results *all) {
         if (row_is_ok(&row) && !(row_number(&row, "total_ms") > 0)) {
             refuse("%s:%" PRIu64 ": the row is ok, but has no total_ms", csv.path, csv.line);
         }
+        forget_removed_trace(all, &row);
         json_object_set_new(all->index, row.key, json_integer((json_int_t)all->rows.count));
         PUSH(all->rows, row);
     }

@@ -29,7 +29,8 @@ typedef struct {
     bool emulated;
     bool traced_program; /* made by `faultline trace`: a case is a process, and has one row */
     json_t *run;
-    json_t *index; /* from a row's key to its position */
+    json_t *index;         /* from a row's key to its position */
+    size_t traces_removed; /* that the summary names, but the folder lacks */
     LIST(result_row) rows;
     LIST(result_case) cases;
 } results;

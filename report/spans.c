@@ -131,7 +131,7 @@ static bool place_range(const stored_event *event, span *range, lane *in, trace_
         return false;
     }
     *in = LANE_RANGES + (lane)depth;
-    range->means = MEANS_STEPS;
+    range->means = MEANS_RANGE;
     named_range *shortest = spans->longest_ranges;
     for (size_t i = 1; i < COUNT_OF(spans->longest_ranges); i++) {
         named_range *other = &spans->longest_ranges[i];

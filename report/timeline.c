@@ -148,15 +148,11 @@ static void add_variant(drawing *d, const case_view *view, size_t index) {
     }
 }
 
-void draw_timelines(const case_view *view, gallery *into) {
-    if (view->end == 0) {
-        return;
-    }
+void draw_lanes(const case_view *view, gallery *into, const char *name, const char *time_axis,
+                const char *caption) {
     drawing d = {.end = view->end};
     for (lane in = 0; in < LANE_COUNT; in++) {
-        bool used = in == LANE_HOST
-                        ? !view->run->traced_program
-                        : (in >= LANE_CALLS && in <= LANE_KERNELS) || in == LANE_TO_HOST;
+        bool used = (in >= LANE_CALLS && in <= LANE_KERNELS) || in == LANE_TO_HOST;
         for (size_t i = 0; i < view->rows.count; i++) {
             used |= view->traces[i].lanes[in].count > 0;
         }
@@ -164,19 +160,26 @@ void draw_timelines(const case_view *view, gallery *into) {
         d.lanes += used;
     }
     double bottom = variant_top(&d, view->rows.count);
-    d.p = case_plot(view, into, "timelines", PLOT_TOP + PLOT_BOTTOM - (int)(LANE_HEIGHT * bottom));
+    d.p = case_plot(view, into, name, PLOT_TOP + PLOT_BOTTOM - (int)(LANE_HEIGHT * bottom));
     for (size_t i = 0; i < view->rows.count; i++) {
         add_variant(&d, view, i);
     }
     char *axis = format(
-        "%s%s", time_axis_text(view->run).text,
+        "%s%s", time_axis,
         d.any_crowded ? "; in crowded lanes, height is the share of time busy, from a tenth up"
                       : "");
     plot_frame(&d.p, LEFT, PLOT_BOTTOM, axis);
     free(axis);
     fprintf(d.p.script.stream, "set xrange [0:%.9g]\nset yrange [%g:0]\n", d.end, bottom - 0.3);
     plot_boxes(&d.p, false);
-    plot_end(&d.p, view->run->traced_program
+    plot_end(&d.p, caption);
+}
+
+void draw_timelines(const case_view *view, gallery *into) {
+    if (view->end > 0) {
+        draw_lanes(view, into, "timelines", time_axis_text(view->run).text,
+                   view->run->traced_program
                        ? "The process, from its first use of CUDA or NVTX."
                        : "One typical repetition of each variant, on one time axis.");
+    }
 }

@@ -122,3 +122,21 @@ test_rows_whose_input_changed_are_not_compared() {
     exits 0 "$FAULTLINE" compare before out
     has stdout "the input files differ"
 }
+
+test_short_steps_get_a_timeline_of_their_own() {
+    run 0 saxpy --variant standard
+    sed -i '/"name":"free"/s/"dur":[0-9.]*/"dur":9000000.000/' out/saxpy/standard.trace.json
+    with_figures
+    exits 0 "$FAULTLINE" report out
+    has out/saxpy/steps.svg "since the inputs were in place"
+    holds "$(sed -n 's/^set xrange .0:\(.*\)]/\1/p' out/saxpy/steps.gp) < $(cell standard total_ms)"
+}
+
+test_a_run_whose_traces_were_removed_still_reports() {
+    run 0 saxpy
+    rm out/saxpy/uvm*.trace.json
+    with_figures
+    exits 0 "$FAULTLINE" report out
+    has out/index.html "3 rows' traces are not in this folder"
+    lacks out/index.html uvm.trace.json
+}
