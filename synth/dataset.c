@@ -1,0 +1,92 @@
+#include "synth/dataset.h"
+
+#include "common/csv.h"
+#include "common/json.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum { ELEMENT_BYTES = 4 };
+
+static const char *const loop_columns[] = {"length", "arrays", "add", "sub", "mul", "div"};
+static const char *const time_columns[] = {"cpu_ms", "cpu_total_ms", "kernel_ms",
+                                           "device_ms", "work_ms", "total_ms"};
+
+static void end_line(const dataset *to) {
+    if (fputc('\n', to->stream) == EOF || fflush(to->stream) != 0) {
+        fail("cannot write %s: %s", to->path, strerror(errno));
+    }
+}
+
+dataset dataset_create(const char *folder, const target *device) {
+    dataset made = {.path = format("%s/dataset.csv", folder), .device = device};
+    made.stream = fopen(made.path, "wxe");
+    if (!made.stream) {
+        fail("cannot write %s: %s", made.path, strerror(errno));
+    }
+    fputs("program,seed,variant,device,status,reason", made.stream);
+    for (synth_type type = 0; type < SYNTH_TYPE_COUNT; type++) {
+        for (size_t i = 0; i < COUNT_OF(loop_columns); i++) {
+            fprintf(made.stream, ",%s_%s", synth_type_name(type), loop_columns[i]);
+        }
+    }
+    fputs(",operations,input_bytes,output_bytes,reps", made.stream);
+    for (size_t i = 0; i < COUNT_OF(time_columns); i++) {
+        fprintf(made.stream, ",%s", time_columns[i]);
+    }
+    fputs(",offload_paid,predicted_work_ms", made.stream);
+    end_line(&made);
+    return made;
+}
+
+static void write_features(FILE *out, const synth_program *program) {
+    uint64_t operations = 0;
+    uint64_t input_bytes = 0;
+    uint64_t output_bytes = 0;
+    for (size_t type = 0; type < SYNTH_TYPE_COUNT; type++) {
+        const synth_loop *loop = &program->loops[type];
+        fprintf(out, ",%" PRIu64 ",%" PRIu32, loop->length, loop->array_count);
+        for (size_t op = 0; op < SYNTH_OP_COUNT; op++) {
+            fprintf(out, ",%" PRIu32, loop->operations[op]);
+            operations += loop->operations[op] * loop->length;
+        }
+        for (size_t i = 0; i < loop->array_count; i++) {
+            input_bytes += loop->arrays[i].read ? loop->length * ELEMENT_BYTES : 0;
+            output_bytes += loop->arrays[i].written ? loop->length * ELEMENT_BYTES : 0;
+        }
+    }
+    fprintf(out, ",%" PRIu64 ",%" PRIu64 ",%" PRIu64, operations, input_bytes, output_bytes);
+}
+
+static void write_figure(FILE *out, double value, int decimals) {
+    fputc(',', out);
+    if (!isnan(value)) {
+        fprintf(out, "%.*f", decimals, value);
+    }
+}
+
+void dataset_add(dataset *to, const synth_program *program, const char *variant_name,
+                 const json_t *row) {
+    const char *status = json_member_text(row, "status");
+    bool ok = strcmp(status, "ok") == 0;
+    bool judged = ok && !to->device->emulated;
+    bool paid = json_member_number(row, "total_ms") < json_member_number(row, "cpu_total_ms");
+    fprintf(to->stream, "%s,%" PRIu64 ",%s,", program->name, program->seed, variant_name);
+    csv_write_text(to->stream, json_member_text(to->device->facts, "name"));
+    fprintf(to->stream, ",%s,", status);
+    csv_write_text(to->stream, json_member_text(row, "reason"));
+    write_features(to->stream, program);
+    write_figure(to->stream, ok ? json_member_number(row, "reps") : 0, 0);
+    for (size_t i = 0; i < COUNT_OF(time_columns); i++) {
+        write_figure(to->stream, json_member_number(row, time_columns[i]), 6);
+    }
+    write_figure(to->stream, judged ? (double)paid : (double)NAN, 0);
+    write_figure(to->stream, json_member_number(row, "predicted_work_ms"), 6);
+    end_line(to);
+    to->rows++;
+    to->ok += ok;
+    to->skipped += strcmp(status, "skipped") == 0;
+    to->paid += judged && paid;
+}

@@ -1,0 +1,147 @@
+#include "synth/toolchain.h"
+
+#include "common/files.h"
+#include "common/json.h"
+
+#include <glob.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void add_words(string_list *command, const char *text) {
+    for (const char *at = text + strspn(text, " "); *at; at += strspn(at, " ")) {
+        int length = (int)strcspn(at, " ");
+        PUSH(*command, format("%.*s", length, at));
+        at += length;
+    }
+}
+
+/* The value that set-up gave `variable`, or "". */
+static const char *chosen_by_setup(const char *variable) {
+    static char *text;
+    if (!text) {
+        char *path = beside_program("toolchain.mk");
+        text = format("\n%s", access(path, R_OK) == 0 ? read_text_file(path) : "");
+        free(path);
+    }
+    char *start = format("\n%s := ", variable);
+    const char *found = strstr(text, start);
+    const char *value = found ? found + strlen(start) : "";
+    free(start);
+    return format("%.*s", (int)strcspn(value, "\n"), value);
+}
+
+/* Where the program `name` is, or NULL. */
+static char *locate(const char *name) {
+    if (strchr(name, '/')) {
+        return access(name, X_OK) == 0 ? format("%s", name) : NULL;
+    }
+    const char *path = getenv("PATH");
+    for (const char *at = path ? path : ""; *name && *at; at += *at == ':') {
+        int length = (int)strcspn(at, ":");
+        char *candidate = format("%.*s/%s", length, at, name);
+        if (access(candidate, X_OK) == 0) {
+            return candidate;
+        }
+        free(candidate);
+        at += length;
+    }
+    return NULL;
+}
+
+/* Set-up's choice may be several words, as in "ccache gcc". */
+static string_list find_compiler(const char *variable, const char *usual) {
+    string_list command = {0};
+    add_words(&command, chosen_by_setup(variable));
+    const char *program = command.count > 0 ? locate(command.at[0]) : NULL;
+    if (!program) {
+        command.count = 0;
+        PUSH(command, usual);
+        program = locate(usual);
+    }
+    if (!program) {
+        refuse("synth compiles its programs, and there is no %s on PATH", usual);
+    }
+    command.at[0] = program;
+    return command;
+}
+
+static char *find_nvcc(void) {
+    const char *home = getenv("CUDA_HOME");
+    const char *places[] = {chosen_by_setup("NVCC"), home ? format("%s/bin/nvcc", home) : "",
+                            "nvcc", "/usr/local/cuda/bin/nvcc"};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        char *found = locate(places[i]);
+        if (found) {
+            return found;
+        }
+    }
+    refuse("synth compiles its programs, and finds no CUDA toolkit; set CUDA_HOME");
+}
+
+/* The emulated device needs the toolkit's vector types. */
+static void add_cuda_headers(string_list *command, const char *nvcc) {
+    char *real = realpath(nvcc, NULL);
+    char *pattern =
+        format("%s/{targets/*/,}include/vector_types.h", real ? dirname(dirname(real)) : "");
+    glob_t found = {0};
+    if (glob(pattern, GLOB_BRACE, NULL, &found) == 0) {
+        PUSH(*command, format("-I%s", dirname(found.gl_pathv[0])));
+    }
+    globfree(&found);
+    free(pattern);
+    free(real);
+}
+
+static char *find_sources(void) {
+    char *header = beside_program("../common/workload.h");
+    if (access(header, R_OK) != 0) {
+        refuse("synth compiles its programs against faultline's headers, and there is no %s",
+               header);
+    }
+    return dirname(dirname(header));
+}
+
+static string_list for_emulator(const char *sources, const char *nvcc) {
+    string_list command = find_compiler("CXX", "g++");
+    add_words(&command, "-std=c++17 -x c++ -O2 -fPIC -fno-strict-aliasing -fno-exceptions "
+                        "-ffp-contract=off -include");
+    PUSH(command, format("%s/emulator/include/emulator_cuda.cuh", sources));
+    PUSH(command, format("-I%s/emulator/include", sources));
+    add_cuda_headers(&command, nvcc);
+    return command;
+}
+
+static string_list for_gpu(const target *device, const char *nvcc) {
+    string_list cxx = find_compiler("CXX", "g++");
+    const char *capability = json_member_text(device->facts, "compute_capability");
+    size_t dot = strcspn(capability, ".");
+    char *arch = format("%.*s%s", (int)dot, capability, capability + dot + (capability[dot] != 0));
+    string_list command = {0};
+    PUSH(command, nvcc);
+    add_words(&command, "-std=c++17 -O3 -fmad=false -Xcompiler -fPIC -ccbin");
+    PUSH(command, cxx.at[cxx.count - 1]);
+    PUSH(command, format("-gencode=arch=compute_%s,code=sm_%s", arch, arch));
+    free(arch);
+    return command;
+}
+
+/* No side fuses a multiplication with an addition, so all round alike. The libraries link no
+ * CUDA runtime: its functions, like the harness's, are the worker's. */
+toolchain toolchain_find(const target *device) {
+    bool emulated = strcmp(strrchr(device->program, '/'), "/worker-emulated") == 0;
+    toolchain tools = {.host = find_compiler("CC", "gcc"),
+                       .worker = beside_program(emulated ? "synth-emulated" : "synth-gpu")};
+    if (access(tools.worker, X_OK) != 0) {
+        refuse("there is no %s; run make", tools.worker);
+    }
+    const char *sources = find_sources();
+    const char *nvcc = find_nvcc();
+    tools.kernels = emulated ? for_emulator(sources, nvcc) : for_gpu(device, nvcc);
+    add_words(&tools.host, "-std=c11 -D_GNU_SOURCE -O3 -march=native -ffp-contract=off -fPIC "
+                           "-shared -Dfl_allocate=synth_allocate");
+    PUSH(tools.host, format("-I%s", sources));
+    PUSH(tools.kernels, format("-I%s", sources));
+    return tools;
+}

@@ -1,0 +1,65 @@
+#include "synth/worker/baseline.h"
+
+#include "common/held.h"
+#include "trace/clock.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { POISON = 0xFF };
+
+static const fl_buffer *buffer_named(const fl_job *job, const char *name) {
+    for (size_t i = 0; i < job->buffers.count; i++) {
+        if (strcmp(job->buffers.at[i]->name, name) == 0) {
+            return job->buffers.at[i];
+        }
+    }
+    fail("%s has no buffer called %s", job->workload->name, name);
+}
+
+/* As the `standard` policy has it: fresh pages, all touched before the work begins. */
+static uint8_t *make_ready(const fl_buffer *buffer) {
+    uint8_t *pages = hold_pageable_memory(buffer->name, buffer->bytes);
+    if (buffer->input) {
+        return memcpy(pages, buffer->input, buffer->bytes);
+    }
+    for (uint64_t at = 0, page = (uint64_t)getpagesize(); at < buffer->bytes; at += page) {
+        pages[at] = 0;
+    }
+    return pages;
+}
+
+figures baseline_repetition(const fl_job *job, const synth_cpu_loops *loops) {
+    size_t count = loops->array_count;
+    fl_buffer *buffers = allocate(count, sizeof *buffers);
+    void **arrays = allocate(count, sizeof *arrays);
+    for (size_t i = 0; i < count; i++) {
+        buffers[i] = *buffer_named(job, loops->names[i]);
+        if (buffers[i].output) {
+            memset(buffers[i].output, POISON, buffers[i].bytes);
+        }
+    }
+
+    uint64_t start = clock_ns();
+    for (size_t i = 0; i < count; i++) {
+        arrays[i] = make_ready(&buffers[i]);
+    }
+    uint64_t ready = clock_ns();
+    loops->run(arrays);
+    uint64_t done = clock_ns();
+    for (size_t i = 0; i < count; i++) {
+        if (buffers[i].output) {
+            memcpy(buffers[i].output, arrays[i], buffers[i].bytes);
+        }
+        let_go(arrays[i]);
+    }
+    uint64_t end = clock_ns();
+
+    free((void *)arrays);
+    free(buffers);
+    figures measured = figures_unmeasured();
+    measured.of[TOTAL_MS] = (double)(end - start) / 1e6;
+    measured.of[CPU_MS] = (double)(done - ready) / 1e6;
+    return measured;
+}

@@ -1,0 +1,12 @@
+/* One repetition of a program on the CPU, over the spans that a variant is timed over. */
+#ifndef FAULTLINE_SYNTH_BASELINE_H
+#define FAULTLINE_SYNTH_BASELINE_H
+
+#include "common/figures.h"
+#include "common/job.h"
+#include "synth/loaded.h"
+
+/* Gives TOTAL_MS, and CPU_MS for the loops alone. Leaves the outputs for job_check(). */
+figures baseline_repetition(const fl_job *job, const synth_cpu_loops *loops);
+
+#endif

@@ -1,0 +1,138 @@
+/* A poisoned round, which also warms up, and then the timed ones. The CPU takes its turn among the
+ * variants, in a fresh seeded order each round, so that drift in the machine falls on all alike. */
+#include "synth/worker/contest.h"
+
+#include "common/channel.h"
+#include "common/json.h"
+#include "common/predict.h"
+#include "common/random.h"
+#include "common/run.h"
+#include "synth/worker/baseline.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct {
+    const variant *variant;
+    fl_run run;
+    sample_list samples;
+    bool sent;
+} entrant;
+
+typedef struct {
+    fl_job *job;
+    const synth_cpu_loops *loops;
+    const contest_rules *rules;
+    LIST(entrant) entrants;
+    sample_list on_cpu;
+} contest;
+
+void contest_announce(const char *program, const char *variant_name) {
+    channel_send("running", json_pack("{ss ss}", "program", program, "variant", variant_name));
+}
+
+/* Takes over `facts`. */
+static void send_row(entrant *finished, const char *status, json_t *facts) {
+    json_object_update_new(facts,
+                           json_pack("{ss ss ss}", "program", finished->run.job->workload->name,
+                                     "variant", finished->variant->name, "status", status));
+    channel_send("row", facts);
+    finished->sent = true;
+}
+
+static void send_unmeasured(entrant *finished, const char *status, const char *reason) {
+    send_row(finished, status, json_pack("{so}", "reason", json_from_text(reason)));
+}
+
+static void send_measured(const contest *c, entrant *finished) {
+    figures device = figures_summarise(&finished->samples);
+    figures cpu = figures_summarise(&c->on_cpu);
+    json_t *facts = figures_to_json(&device);
+    json_object_update_new(facts, json_pack("{sI sf sf}", "reps",
+                                            (json_int_t)finished->samples.count, "cpu_ms",
+                                            cpu.of[CPU_MS], "cpu_total_ms", cpu.of[TOTAL_MS]));
+    double predicted = predict_job(c->job, finished->variant, c->rules->ceilings, true).work_ms;
+    if (isfinite(predicted)) {
+        json_object_set_new(facts, "predicted_work_ms", json_real(predicted));
+    }
+    send_row(finished, "ok", facts);
+}
+
+static void enter(contest *c, const variant *wanted) {
+    const device_facts *device = &c->rules->device;
+    const char *why_not = NULL;
+    entrant next = {wanted,
+                    .run = {c->job, device, policy_for(wanted, device, &why_not), wanted->async}};
+    if (why_not) {
+        send_unmeasured(&next, "skipped", why_not);
+    } else {
+        PUSH(c->entrants, next);
+    }
+}
+
+static void take_device_turn(entrant *next, bool timed) {
+    contest_announce(next->run.job->workload->name, next->variant->name);
+    trace traced;
+    figures sample = run_repetition(&next->run, timed ? REPEAT_FRESH : REPEAT_POISONED, &traced);
+    trace_measure(&traced, next->variant->managed, &sample);
+    free(traced.events.at);
+    char *wrong = job_check(next->run.job);
+    if (wrong) {
+        send_unmeasured(next, "wrong", wrong);
+    } else if (timed) {
+        PUSH(next->samples, sample);
+    }
+    free(wrong);
+}
+
+static void take_cpu_turn(contest *c, bool timed) {
+    contest_announce(c->job->workload->name, "");
+    figures sample = baseline_repetition(c->job, c->loops);
+    char *wrong = job_check(c->job);
+    if (wrong) {
+        fail("the optimised CPU loops disagree with the reference: %s", wrong);
+    }
+    if (timed) {
+        PUSH(c->on_cpu, sample);
+    }
+}
+
+static void run_rounds(contest *c) {
+    uint32_t turns = (uint32_t)c->entrants.count + 1;
+    uint32_t *order = allocate(turns, sizeof *order);
+    fl_random random = fl_random_start(c->job->seed, c->job->buffers.at[0]->count);
+    for (uint64_t round = 0; round <= c->rules->reps; round++) {
+        fl_random_order(&random, order, turns);
+        for (const uint32_t *turn = order; turn < order + turns; turn++) {
+            if (*turn == c->entrants.count) {
+                take_cpu_turn(c, round > 0);
+            } else if (!c->entrants.at[*turn].sent) {
+                take_device_turn(&c->entrants.at[*turn], round > 0);
+            }
+        }
+    }
+    free(order);
+}
+
+void contest_run(fl_job *job, const synth_cpu_loops *loops, string_list variant_names,
+                 const contest_rules *rules) {
+    contest c = {.job = job, .loops = loops, .rules = rules};
+    for (size_t i = 0; i < variant_names.count; i++) {
+        enter(&c, variant_named(variant_names.at[i]));
+    }
+    if (c.entrants.count == 0) {
+        return;
+    }
+    job_require_fit(job, 1, device_free_bytes(), "free");
+    job_prepare(job);
+    run_rounds(&c);
+    for (entrant *each = c.entrants.at; each < c.entrants.at + c.entrants.count; each++) {
+        if (!each->sent) {
+            send_measured(&c, each);
+        }
+        free(each->samples.at);
+        free(each->run.held_back.at);
+    }
+    free(c.entrants.at);
+    free(c.on_cpu.at);
+}
