@@ -15,6 +15,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <strings.h>
 
 enum { GPU_REPS = 5, TIMEOUT_SECONDS = 60 };
 

@@ -11,8 +11,8 @@
 enum { ELEMENT_BYTES = 4 };
 
 static const char *const loop_columns[] = {"length", "arrays", "add", "sub", "mul", "div"};
-static const char *const time_columns[] = {"cpu_ms", "cpu_total_ms", "kernel_ms",
-                                           "device_ms", "work_ms", "total_ms"};
+static const char *const time_columns[] = {"cpu_ms",    "cpu_total_ms", "kernel_ms",
+                                           "device_ms", "work_ms",      "total_ms"};
 
 static void end_line(const dataset *to) {
     if (fputc('\n', to->stream) == EOF || fflush(to->stream) != 0) {

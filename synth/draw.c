@@ -10,12 +10,12 @@
 #include <string.h>
 
 enum {
-    SHORTEST_OCTAVE = 11,
+    SHORTEST_OCTAVE = 13,
     LONGEST_OCTAVE = 20,
     OPERATION_OCTAVES = 8,
-    MOST_WEIGHT = 8,
-    SMALL_OPERAND = 3, /* operations */
-    CONSTANT_ODDS = 3, /* one in this many of the leaves that may be constants are */
+    WEIGHT_OCTAVES = 6, /* so that in some loops one operation prevails */
+    SMALL_OPERAND = 3,  /* operations */
+    CONSTANT_ODDS = 3,  /* one in this many of the leaves that may be constants are */
 };
 _Static_assert(1 << OPERATION_OCTAVES <= SYNTH_MOST_OPERATIONS, "the ranges hold no more");
 
@@ -170,16 +170,17 @@ static void draw_arrays(drawing *d) {
 static void draw_loop(fl_random *random, synth_loop *loop) {
     drawing d = {.random = random, .loop = loop};
     for (size_t op = 0; op < SYNTH_OP_COUNT; op++) {
-        d.weights[op] = between(random, 1, MOST_WEIGHT);
+        d.weights[op] = in_octaves(random, 0, WEIGHT_OCTAVES - 1);
     }
     draw_arrays(&d);
     uint32_t outputs = loop->array_count - d.inputs;
-    uint32_t each = in_octaves(random, 1, OPERATION_OCTAVES - 1) / outputs;
+    uint32_t each = in_octaves(random, 2, OPERATION_OCTAVES - 1) / outputs;
     uint32_t to_meet_all = d.inputs / outputs + 1;
     for (d.target = d.inputs; d.target < loop->array_count; d.target++) {
         synth_array *array = &loop->arrays[d.target];
         d.target_unread = array->read;
-        array->expression = draw_expression(&d, each > to_meet_all ? each : to_meet_all, false).text;
+        array->expression =
+            draw_expression(&d, each > to_meet_all ? each : to_meet_all, false).text;
     }
 }
 

@@ -7,10 +7,10 @@
 #include <stdlib.h>
 
 #define EACH_LOOP(loop, program)                                                                   \
-    for (const synth_loop * (loop) = (program)->loops;                                             \
+    for (const synth_loop *(loop) = (program)->loops;                                              \
          (loop) < (program)->loops + SYNTH_TYPE_COUNT; (loop)++)
 #define EACH_ARRAY(array, loop)                                                                    \
-    for (const synth_array * (array) = (loop)->arrays;                                             \
+    for (const synth_array *(array) = (loop)->arrays;                                              \
          (array) < (loop)->arrays + (loop)->array_count; (array)++)
 
 static void write_loop_head(FILE *out, const synth_loop *loop) {

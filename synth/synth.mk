@@ -15,3 +15,5 @@ $(BUILD)/synth-gpu: $(call for_gpu,$(SYNTH_WORKER)) $(BUILD)/linked.txt
 $(BUILD)/synth-emulated: $(call for_emulator,$(SYNTH_WORKER)) $(EMULATOR) $(BUILD)/linked.txt
 	@echo '  link     $@'
 	@$(link_for_emulator) -rdynamic -ldl
+
+$(BUILD)/tests/synth_test: $(call objects,synth/draw.c synth/range.c)

@@ -1,0 +1,88 @@
+/* The range proofs, and what every drawn program must be like. */
+#include "synth/draw.h"
+#include "tests/unit/support.h"
+
+#include <string.h>
+
+static bool allowed(synth_type type, value_range left, synth_op op, value_range right) {
+    value_range result;
+    return range_combine(type, left, op, right, &result);
+}
+
+static void ranges_follow_the_arithmetic_of_their_type(void **state) {
+    (void)state;
+    value_range left = {-7, 9, 1, 1};
+    value_range right = {-4, -2, 1, 1};
+    value_range result;
+    assert_true(range_combine(SYNTH_INT, left, SYNTH_DIVIDE, right, &result));
+    assert_true(result.low == -4 && result.high == 3);
+    assert_true(range_combine(SYNTH_FLOAT, left, SYNTH_DIVIDE, right, &result));
+    assert_true(result.low == -4.5 && result.high == 3.5);
+    assert_true(range_combine(SYNTH_INT, left, SYNTH_SUBTRACT, right, &result));
+    assert_true(result.low == -5 && result.high == 13);
+    assert_true(range_combine(SYNTH_INT, left, SYNTH_MULTIPLY, right, &result));
+    assert_true(result.low == -36 && result.high == 28);
+}
+
+static void unsafe_operations_are_refused(void **state) {
+    (void)state;
+    value_range wide = {1, 50000, 1, 100};
+    value_range huge = {1, 0x1p40, 1, 1};
+    value_range tiny = {-1, 1, 0x1p-70, 1};
+    assert_false(allowed(SYNTH_INT, wide, SYNTH_MULTIPLY, wide));
+    assert_false(allowed(SYNTH_INT, wide, SYNTH_DIVIDE, (value_range){0, 5, 1, 1}));
+    assert_false(allowed(SYNTH_FLOAT, wide, SYNTH_DIVIDE, tiny));
+    assert_false(allowed(SYNTH_FLOAT, huge, SYNTH_MULTIPLY, huge));
+    assert_false(allowed(SYNTH_FLOAT, tiny, SYNTH_MULTIPLY, tiny));
+    assert_true(allowed(SYNTH_FLOAT, huge, SYNTH_ADD, huge));
+}
+
+static uint32_t uses(const synth_loop *loop, const char *word) {
+    uint32_t count = 0;
+    for (size_t i = 0; i < loop->array_count; i++) {
+        for (const char *at = loop->arrays[i].expression; at && (at = strstr(at, word)); at++) {
+            count++;
+        }
+    }
+    return count;
+}
+
+static void check_features(const synth_loop *loop) {
+    static const char *const signs[] = {" + ", " - ", " * ", " / "};
+    uint32_t operations = 0;
+    for (size_t op = 0; op < SYNTH_OP_COUNT; op++) {
+        assert_int_equal(uses(loop, signs[op]), loop->operations[op]);
+        operations += loop->operations[op];
+    }
+    assert_in_range(operations, 1, SYNTH_MOST_OPERATIONS);
+    assert_in_range(loop->length, 1 << 12, 1 << 21);
+    for (const synth_array *a = loop->arrays; a < loop->arrays + loop->array_count; a++) {
+        assert_int_equal(uses(loop, a->name) > 0, a->read);
+        assert_int_equal(a->expression != NULL, a->written);
+    }
+}
+
+static void features_describe_the_expressions(void **state) {
+    (void)state;
+    uint32_t counts_seen = 0;
+    for (uint64_t index = 0; index < 5000; index++) {
+        synth_program program = synth_draw(3, index);
+        for (size_t type = 0; type < SYNTH_TYPE_COUNT; type++) {
+            counts_seen |= 1U << program.loops[type].array_count;
+            if (program.loops[type].array_count > 0) {
+                check_features(&program.loops[type]);
+            }
+        }
+        synth_program_free(&program);
+    }
+    assert_int_equal(counts_seen, (2U << SYNTH_MOST_ARRAYS) - 1);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ranges_follow_the_arithmetic_of_their_type),
+        cmocka_unit_test(unsafe_operations_are_refused),
+        cmocka_unit_test(features_describe_the_expressions),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
