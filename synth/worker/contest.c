@@ -61,8 +61,9 @@ static void send_measured(const contest *c, entrant *finished) {
 static void enter(contest *c, const variant *wanted) {
     const device_facts *device = &c->rules->device;
     const char *why_not = NULL;
-    entrant next = {wanted,
-                    .run = {c->job, device, policy_for(wanted, device, &why_not), wanted->async}};
+    entrant next = {.variant = wanted,
+                    .run = {.job = c->job, .device = device, .async = wanted->async}};
+    next.run.policy = policy_for(wanted, device, &why_not);
     if (why_not) {
         send_unmeasured(&next, "skipped", why_not);
     } else {
