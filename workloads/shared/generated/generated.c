@@ -1,0 +1,123 @@
+/* Declaring, checking and reporting a generated workload's variables. */
+#include "generated.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PAGE_BYTES = 4096 };
+
+double gen_element(const gen_variable *variable, const void *array, uint64_t index) {
+    if (variable->kind == GEN_REAL) {
+        return variable->bytes == sizeof(float) ? ((const float *)array)[index]
+                                                : ((const double *)array)[index];
+    }
+    uint64_t bits = 0;
+    memcpy(&bits, (const char *)array + index * variable->bytes, variable->bytes);
+    uint64_t sign = (uint64_t)1 << (8 * variable->bytes - 1);
+    return variable->kind == GEN_SIGNED ? (double)(int64_t)((bits ^ sign) - sign) : (double)bits;
+}
+
+void gen_plan(fl_job *job, fl_state *s, const gen_source *source) {
+    s->source = source;
+    s->data = fl_allocate(job, source->count, sizeof *s->data);
+    bool inexact = source->inexact;
+    for (size_t i = 0; i < source->count; i++) {
+        inexact |= source->variables[i].summed;
+    }
+    for (size_t i = 0; i < source->count; i++) {
+        const gen_variable *v = &source->variables[i];
+        gen_data *data = &s->data[i];
+        if (v->role) {
+            data->buffer = fl_declare(job, v->name, v->role, v->count, v->bytes);
+        } else {
+            data->input = fl_allocate(job, 1, v->bytes);
+        }
+        if (v->role & FL_OUT) {
+            data->wanted = fl_allocate(job, v->count, v->bytes);
+        }
+        if (v->role & FL_OUT && v->kind == GEN_REAL && inexact) {
+            data->moved = fl_allocate(job, v->count, sizeof *data->moved);
+        }
+        if (v->summed) {
+            data->ledger = fl_allocate(job, v->count, sizeof *data->ledger);
+        }
+    }
+}
+
+/* It touches every page, or managed memory would stay where it is and pay nothing. */
+void gen_visit_host(fl_run *run, const fl_state *s, size_t variable) {
+    const gen_variable *v = &s->source->variables[variable];
+    volatile char *bytes = fl_host_update(run, s->data[variable].buffer);
+    for (uint64_t at = 0; at < v->count * v->bytes; at += PAGE_BYTES) {
+        bytes[at] = bytes[at];
+    }
+    fl_host_done(run, s->data[variable].buffer);
+}
+
+static bool same_bits(const gen_variable *v, const char *a, const char *b, uint64_t index) {
+    return memcmp(a + index * v->bytes, b + index * v->bytes, v->bytes) == 0;
+}
+
+static double tolerance(const gen_variable *v, const gen_data *data, uint64_t index) {
+    if (data->typical == 0) {
+        return 0;
+    }
+    double epsilon = v->bytes == sizeof(float) ? FLT_EPSILON : DBL_EPSILON;
+    return 2 * (data->moved[index] + data->typical +
+                epsilon * fabs(gen_element(v, data->wanted, index)));
+}
+
+/* A NaN passes only where the input held it and nothing has changed it. */
+static void check_reals(fl_job *job, const gen_variable *v, const gen_data *data) {
+    const char *output = fl_output(data->buffer);
+    for (uint64_t i = 0; i < v->count; i++) {
+        double wanted = gen_element(v, data->wanted, i);
+        double got = gen_element(v, output, i);
+        if (isfinite(wanted)) {
+            fl_expect_near(job, v->name, i, got, wanted, tolerance(v, data, i));
+            continue;
+        }
+        bool kept = data->input && same_bits(v, data->input, output, i) &&
+                    same_bits(v, data->input, data->wanted, i);
+        fl_expect(job, got == wanted || kept, "%s[%" PRIu64 "] is %g, and the original gives %g",
+                  v->name, i, got, wanted);
+    }
+}
+
+void gen_check(fl_job *job, fl_state *s) {
+    for (size_t i = 0; i < s->source->count; i++) {
+        const gen_variable *v = &s->source->variables[i];
+        const gen_data *data = &s->data[i];
+        if (v->role & FL_OUT && v->kind == GEN_REAL) {
+            check_reals(job, v, data);
+        } else if (v->role & FL_OUT) {
+            fl_expect_identical(job, v->name, fl_output(data->buffer), data->wanted, v->count,
+                                v->bytes);
+        }
+    }
+}
+
+static double finite_sum(const gen_variable *v, const void *array) {
+    double sum = 0;
+    for (uint64_t i = 0; i < v->count; i++) {
+        double next = sum + gen_element(v, array, i);
+        sum = isfinite(next) ? next : sum;
+    }
+    return sum;
+}
+
+void gen_report(fl_job *job, fl_state *s) {
+    for (size_t i = 0; i < s->source->count; i++) {
+        const gen_variable *v = &s->source->variables[i];
+        if (v->role & FL_OUT) {
+            char *name = format("checksum_%s", v->name);
+            fl_answer(job, name, finite_sum(v, fl_output(s->data[i].buffer)));
+            free(name);
+        }
+    }
+    if (s->source->timed) {
+        fl_answer(job, "cpu_ms", s->cpu_ms);
+    }
+}

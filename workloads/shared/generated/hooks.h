@@ -1,0 +1,26 @@
+/* What a generated workload adds to the original program, around its kernels. It includes nothing,
+ * so that the program's own names and feature macros are undisturbed. */
+#ifndef GENERATED_HOOKS_H
+#define GENERATED_HOOKS_H
+
+/* Before the kernels: `count` elements of a variable, from `first`, are at `at`. The first pass
+ * takes them as the input, and later passes put them back. */
+void gen_before(int variable, long first, long count, const void *at);
+void gen_start(void);
+void gen_stop(void);
+void gen_after(int variable, long first, long count, const void *at);
+
+/* Returns only if the kernels are to run again. */
+int gen_another_pass(void);
+void gen_exit(int status) __attribute__((noreturn));
+
+/* A sum of reals is carried in long double: gen_collect() follows each addition, and gen_settle()
+ * the kernel. On the device a sum of n terms goes through n * share + fixed roundings at most. */
+void gen_collect(int variable, const void *array, void *element);
+void gen_settle(int variable, void *array, double share, double fixed);
+
+/* A library function's result, which later passes move by as much as a GPU's library might. */
+double gen_nudged(double result);
+float gen_nudgedf(float result);
+
+#endif
