@@ -15,25 +15,8 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <strings.h>
 
 enum { GPU_REPS = 5, TIMEOUT_SECONDS = 60 };
-
-static string_list variant_names(const options *given) {
-    string_list typed = split_commas(given->variants, "--variant");
-    string_list names = {0};
-    for (const variant *v = variants; v < variants + variant_count; v++) {
-        bool wanted = typed.count == 0 && v->classic;
-        for (size_t i = 0; i < typed.count; i++) {
-            wanted |= strcasecmp(typed.at[i], "all") == 0 || variant_named(typed.at[i]) == v;
-        }
-        if (wanted) {
-            PUSH(names, v->name);
-        }
-    }
-    free((void *)typed.at);
-    return names;
-}
 
 static double timeout_chosen(void) {
     const char *text = getenv("FAULTLINE_SYNTH_TIMEOUT");
@@ -52,7 +35,7 @@ static void begin(synthesis *s, const options *given) {
     if (given->count == NOT_GIVEN || !given->out) {
         refuse("synth needs %s", given->out ? "--count N" : "--out DIR");
     }
-    *s = (synthesis){.variants = variant_names(given),
+    *s = (synthesis){.variants = variants_chosen(given->variants),
                      .count = given->count,
                      .seed = given->seed,
                      .timeout = timeout_chosen()};

@@ -128,6 +128,7 @@ static pid_t start_library(const toolchain *tools, const batch *b) {
     for (size_t i = b->index; i < b->count; i += b->stride) {
         const char *name = b->programs[i].program.name;
         request_add(&words, "%s/%s/%s.c", link_to_sources, name, name);
+        request_add(&words, "%s/%s/%s_original.c", link_to_sources, name, name);
     }
     request_add(&words, "%s", files[b->index][CPU_SOURCE]);
     request_add(&words, "%s", files[b->index][KERNELS_OBJECT]);

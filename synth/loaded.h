@@ -3,7 +3,6 @@
 #define FAULTLINE_SYNTH_LOADED_H
 
 #include <stddef.h>
-#include <stdint.h>
 
 /* A program's loops as the CPU runs them. It is called NAME_cpu. */
 typedef struct {
@@ -12,9 +11,7 @@ typedef struct {
     const char *const *names; /* of the buffers that `arrays` must point to */
 } synth_cpu_loops;
 
-typedef struct fl_job fl_job;
-
-/* Stands in for fl_allocate(), whose memory would outlive the job. */
-void *synth_allocate(fl_job *job, uint64_t count, size_t element_bytes);
+/* Programs are compiled to call this for calloc(), so that the worker can free what they keep. */
+void *synth_calloc(size_t count, size_t size);
 
 #endif

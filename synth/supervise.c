@@ -26,7 +26,7 @@ static const built_program *program_of(const supervision *v, size_t row) {
 }
 
 static const char *variant_of(const supervision *v, size_t row) {
-    return v->s->variants.at[row % v->s->variants.count];
+    return v->s->variants.at[row % v->s->variants.count]->name;
 }
 
 static void record_finished(supervision *v) {

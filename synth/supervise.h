@@ -2,13 +2,14 @@
 #ifndef FAULTLINE_SYNTH_SUPERVISE_H
 #define FAULTLINE_SYNTH_SUPERVISE_H
 
+#include "cli/cases.h"
 #include "synth/batches.h"
 #include "synth/dataset.h"
 
 typedef struct {
     target device;
     toolchain tools;
-    string_list variants;
+    variant_list variants;
     uint64_t count, seed, reps;
     double timeout;       /* seconds for one repetition */
     const char *ceilings; /* as JSON */

@@ -140,7 +140,7 @@ toolchain toolchain_find(const target *device) {
     const char *nvcc = find_nvcc();
     tools.kernels = emulated ? for_emulator(sources, nvcc) : for_gpu(device, nvcc);
     add_words(&tools.host, "-std=c11 -D_GNU_SOURCE -O3 -march=native -ffp-contract=off -fPIC "
-                           "-shared -Dfl_allocate=synth_allocate");
+                           "-shared -Dcalloc=synth_calloc");
     PUSH(tools.host, format("-I%s", sources));
     PUSH(tools.kernels, format("-I%s", sources));
     return tools;

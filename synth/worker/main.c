@@ -16,10 +16,19 @@ enum { DEVICE_WORD = 1, SEED_WORD, REPS_WORD, CEILINGS_WORD, FIXED_WORDS };
 
 static LIST(void *) job_memory;
 
-void *synth_allocate(fl_job *job, uint64_t count, size_t element_bytes) {
-    void *memory = fl_allocate(job, count, element_bytes);
+static void *until_release(void *memory) {
     PUSH(job_memory, memory);
     return memory;
+}
+
+void *synth_calloc(size_t count, size_t size) {
+    return until_release(allocate(count, size));
+}
+
+/* The linker sends calls of fl_allocate() here: the harness itself never frees a job. */
+void *__real_fl_allocate(fl_job *job, uint64_t count, size_t element_bytes);
+void *__wrap_fl_allocate(fl_job *job, uint64_t count, size_t element_bytes) {
+    return until_release(__real_fl_allocate(job, count, element_bytes));
 }
 
 static void release(fl_job *job) {
