@@ -7,17 +7,20 @@ folders=(benchmarks cli common emulator examples gen report synth tests trace wo
 read -ra c_flags <<<"${C_FLAGS:?}"
 read -ra emulated_flags <<<"${EMULATED_FLAGS:?}"
 
+# gen/samples is input, in the notation and style of other people's programs.
+own_code() { find "${folders[@]}" -path gen/samples -prune -o "$@" -print0; }
+
 # tidy PATTERN FLAG...
 tidy() {
-    find "${folders[@]}" -name "$1" -print0 |
+    own_code -name "$1" |
         xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- "${@:2}" 2>&1 |
         { grep -v 'warnings\? generated\.$' || true; }
 }
 
 status=0
-find "${folders[@]}" -regex '.*\.\(c\|h\|cu\|cuh\)' -print0 |
+own_code -regex '.*\.\(c\|h\|cu\|cuh\)' |
     xargs -0 clang-format --dry-run --Werror || status=1
-find run.sh .ci/run scripts tests -type f \( -name '*.sh' -o -name run \) -print0 |
+find run.sh .ci/run gen scripts tests -type f \( -name '*.sh' -o -name run \) -print0 |
     xargs -0 shellcheck -x || status=1
 tidy '*.c' "${c_flags[@]}" || status=1
 tidy '*.cu' "${emulated_flags[@]}" || status=1

@@ -3,11 +3,12 @@
 # them to make. The Makefile calls it; docs/setup.md says where it looks.
 #
 # usage: scripts/setup.sh OUTPUT.mk [--tests]
+#        scripts/setup.sh OUTPUT.mk --libclang|--libclang-if-present      for faultline gen alone
 #        scripts/setup.sh --make                 installs make itself
 set -euo pipefail
 
 output=$1
-with_tests=${2:-}
+mode=${2:-}
 root=$(cd "$(dirname "$0")/.." && pwd)
 deps=$root/.deps
 
@@ -114,6 +115,49 @@ detect_architectures() {
         sed -n 's/^\([0-9]*\)\.\([0-9]\)$/\1\2/p' | sort -nu | tr '\n' ' '
 }
 
+# use_libclang FOLDER: succeeds if it holds a libclang of version 12 or later, and then sets the flags.
+use_libclang() {
+    local library flags=()
+    [[ -e $1/include/clang-c/Index.h ]] || return 1
+    library=$(first_folder_with libclang.so "$1"/{lib,lib64}) || return 1
+    [[ $1 == /usr ]] || flags=(-isystem "$1/include")
+    libclang_flags=${flags[*]} libclang_libs="-L$library -Wl,-rpath,$library -lclang"
+    # shellcheck disable=SC2086 # each may hold several words
+    $cc $libclang_flags -x c - $libclang_libs -o /dev/null 2>/dev/null <<<'#include <clang-c/Index.h>
+int main(void) { return !clang_Cursor_getVarDeclInitializer(clang_getNullCursor()).kind; }'
+}
+
+find_libclang() {
+    local home homes
+    mapfile -t homes < <(printf '%s\n' /usr/lib/llvm-* | sort -rV)
+    homes=("${CONDA_PREFIX:-/usr}" "${homes[@]}" /usr /usr/local)
+    [[ ${LIBCLANG_HOME:-} ]] && homes=("$LIBCLANG_HOME")
+    for home in "${homes[@]}" "$deps/libclang"; do
+        use_libclang "$home" && return
+    done
+    libclang_flags='' libclang_libs=''
+    return 1
+}
+
+# describe TEXT: writes the output if it has changed, and fails if it has not.
+describe() {
+    [[ $1 != "$(cat "$output" 2>/dev/null)" ]] || return 1
+    mkdir -p "$(dirname "$output")"
+    printf '%s\n' "$1" >"$output" || die "cannot write $output"
+}
+
+if [[ $mode == --libclang* ]]; then
+    cc=${CC:-gcc}
+    if [[ $mode == --libclang ]]; then
+        require libclang libclang-dev clang-devel clangdev find_libclang
+    else
+        find_libclang || true
+    fi
+    describe "LIBCLANG_FLAGS := $libclang_flags -DCOMPILER_HEADERS=\\\"$($cc -print-file-name=include)\\\"
+LIBCLANG_LIBS := $libclang_libs" || true
+    exit
+fi
+
 if [[ $output == --make ]]; then
     require make make make make have_make
     exit
@@ -127,7 +171,7 @@ require cuda '' '' "cuda-version>=12$(toolkit_limit) cuda-nvcc-impl cuda-cudart-
 require jansson libjansson-dev jansson-devel jansson links jansson jansson.h -ljansson
 require libunwind libunwind-dev libunwind-devel libunwind links libunwind libunwind.h -lunwind
 require elfutils libdw-dev elfutils-devel elfutils links elfutils elfutils/libdwfl.h -ldw
-if [[ $with_tests ]]; then
+if [[ $mode ]]; then
     require cmocka libcmocka-dev libcmocka-devel cmocka links cmocka cmocka.h -lcmocka
     require gnuplot gnuplot-nox gnuplot gnuplot have_gnuplot
 elif ! have_gnuplot && [[ ! -e $output ]]; then
@@ -145,8 +189,6 @@ CUDA_INCLUDES := $(sed '/./s/^/-isystem /' <<<"$header_folders" | tr '\n' ' ')
 CUDA_PATHS := -L$cuda_lib -Wl,-rpath,$cuda_lib -L$cupti_lib -Wl,-rpath,$cupti_lib
 LIBRARY_INCLUDES :=$library_includes
 LIBRARY_PATHS :=$library_paths"
-if [[ $description != "$(cat "$output" 2>/dev/null)" ]]; then
+if describe "$description"; then
     say "building with $nvcc and $cc"
-    mkdir -p "$(dirname "$output")"
-    printf '%s\n' "$description" >"$output"
 fi

@@ -20,6 +20,10 @@ struct gen_view {
     Elements elements;
     int64_t row;
 
+    GEN_INLINE decltype(auto) operator*() const {
+        return (*this)[0];
+    }
+
     GEN_INLINE decltype(auto) operator[](int64_t index) const {
         if constexpr (sizeof...(Inner) == 0) {
             return elements[row * Extent + index];

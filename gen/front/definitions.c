@@ -1,0 +1,225 @@
+/* Gathers what the kernels' bodies need from the rest of the file: macros, types and functions. */
+#include "gen/front/nest.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+/* Each also stands for its float form. The exact ones give the same bits on every device. */
+static const char *const EXACT =
+    " sqrt fabs floor ceil trunc round rint nearbyint fmin fmax fmod fma copysign fdim "
+    "lround lrint ldexp ";
+static const char *const INEXACT =
+    " exp exp2 expm1 log log2 log10 log1p pow cbrt hypot sin cos tan asin acos atan "
+    "atan2 sinh cosh tanh asinh acosh atanh erf erfc tgamma lgamma ";
+static const char *const OTHERS =
+    " abs labs llabs __builtin_inff __builtin_huge_val __builtin_huge_valf "
+    "__builtin_isnan __builtin_isinf_sign __builtin_isfinite ";
+static const char *const RESERVED = " and bitand bitor catch class compl concept delete explicit "
+                                    "export friend mutable namespace new not operator or "
+                                    "private protected public requires template this throw try "
+                                    "typeid typename using virtual xor threadIdx blockIdx "
+                                    "blockDim gridDim gen ";
+
+typedef struct {
+    bool *seen;   /* of each symbol */
+    bool *copied; /* of each node of the tree's top */
+    char *macros, *declarations, *functions, *nudges;
+    size_t first_user, before;
+} gatherer;
+
+static bool is_among(const char *words, const char *name, size_t length) {
+    return strstr(words, format(" %.*s ", (int)length, name)) != NULL;
+}
+
+static bool is_listed(const char *words, const char *name) {
+    size_t length = strlen(name);
+    return is_among(words, name, length) ||
+           (name[length - 1] == 'f' && is_among(words, name, length - 1));
+}
+
+void require_device_function(const node *call) {
+    const char *name = call->symbol->name;
+    if (!is_listed(EXACT, name) && !is_listed(INEXACT, name) &&
+        !is_among(OTHERS, name, strlen(name))) {
+        refuse_at(call,
+                  "a kernel cannot call %s(); it can call math functions, and this file's "
+                  "functions of numbers",
+                  name);
+    }
+}
+
+static void add_macros(gatherer *g, const char *text);
+
+static void add_macro(gatherer *g, const char *name, size_t length) {
+    for (size_t i = tree.top.count; i-- > 0;) {
+        const node *n = tree.top.at[i];
+        const char *text = tree.file.text + n->begin;
+        if (n->kind == CXCursor_MacroDefinition && n->begin < g->before &&
+            strncmp(text, name, length) == 0 && !isalnum((unsigned char)text[length]) &&
+            text[length] != '_') {
+            if (!g->copied[i]) {
+                g->copied[i] = true;
+                const char *definition = format("#define %.*s", (int)(n->end - n->begin), text);
+                add_macros(g, definition);
+                append(&g->macros, "\n", definition);
+            }
+            return;
+        }
+    }
+    if (is_among(" register _Bool ", name, length)) {
+        append(&g->macros, "\n", *name == '_' ? "#define _Bool bool" : "#define register");
+    }
+}
+
+static void add_macros(gatherer *g, const char *text) {
+    for (size_t at = skip_blanks(text, 0); text[at]; at = skip_blanks(text, at)) {
+        size_t length = 0;
+        while (isalnum((unsigned char)text[at + length]) || text[at + length] == '_') {
+            length++;
+        }
+        if (length) {
+            add_macro(g, text + at, length);
+        }
+        at += length ? length : 1;
+    }
+}
+
+/* C converts the arguments where C++ would choose an overload, so each function gets a wrapper. */
+static void add_library_function(gatherer *g, const node *call) {
+    const char *name = call->symbol->name;
+    require_device_function(call);
+    if (name[0] == '_') {
+        return;
+    }
+    CXType type = clang_getCursorType(call->symbol->cursor);
+    char *parameters = NULL;
+    char *arguments = NULL;
+    for (int i = 0; i < clang_getNumArgTypes(type); i++) {
+        append(&parameters, ", ",
+               format("%s gen_%c", arithmetic_type(clang_getArgType(type, (unsigned)i)).name,
+                      'x' + i));
+        append(&arguments, ", ", format("gen_%c", 'x' + i));
+    }
+    gen_type result = arithmetic_type(call->type);
+    if (!parameters) {
+        refuse_at(call, "%s() needs its header", name);
+    }
+    append(&g->declarations, "\n",
+           format("GEN_INLINE %s %s(%s) { return ::%s(%s); }", result.name, name, parameters, name,
+                  arguments));
+    if (is_listed(INEXACT, name)) {
+        append(&g->nudges, "",
+               format("#define %s(...) gen_nudged%s(%s(__VA_ARGS__))\n", name,
+                      result.bytes == sizeof(float) ? "f" : "", name));
+    }
+}
+
+static void add_constant(gatherer *g, const node *n) {
+    symbol *s = n->symbol;
+    gen_type type = arithmetic_type(n->type);
+    int64_t value = 0;
+    if (constant_value(n, &value)) {
+        append(&g->declarations, "\n",
+               format("constexpr %s %s = %" PRId64 ";", type.name, s->name, value));
+        return;
+    }
+    CXEvalResult result = type.real && !s->varies && s->values[0].count == 1
+                              ? clang_Cursor_Evaluate(s->cursor)
+                              : NULL;
+    if (!result || clang_EvalResult_getKind(result) != CXEval_Float) {
+        refuse_at(
+            n, "a function that a kernel calls cannot use the global '%s'; pass it as an argument",
+            s->name);
+    }
+    append(&g->declarations, "\n",
+           format("constexpr %s %s = %.17g;", type.name, s->name,
+                  clang_EvalResult_getAsDouble(result)));
+}
+
+static void add_needs(gatherer *g, const node *n, const node *function);
+
+static void add_function(gatherer *g, const node *function) {
+    add_needs(g, function, function);
+    const char *text = text_between(function->begin, function->end);
+    add_macros(g, text);
+    append(&g->functions, "\n", format("\n__device__ %s", text));
+    g->first_user = function->begin < g->first_user ? function->begin : g->first_user;
+}
+
+static void check_name(const node *n) {
+    const char *name = n->symbol->name;
+    if (is_among(RESERVED, name, strlen(name)) || strncmp(name, "gen_", 4) == 0 ||
+        strncmp(name, "fl_", 3) == 0) {
+        refuse_at(n, "'%s' is a reserved name in CUDA or in generated code; rename it", name);
+    }
+}
+
+static void check_in_function(const node *n) {
+    bool declares = n->kind == CXCursor_VarDecl || n->kind == CXCursor_ParmDecl;
+    bool is_local_array = n->kind == CXCursor_VarDecl && n->type.kind == CXType_ConstantArray;
+    if (declares && ((!arithmetic_type(n->type).name && !is_local_array) ||
+                     clang_Cursor_hasVarDeclGlobalStorage(n->cursor) == 1)) {
+        refuse_at(n, "a function that a kernel calls can have only numbers as variables, and "
+                     "nothing static");
+    }
+}
+
+/* `function` is the one that `n` is in, or NULL in a kernel. */
+static void add_needs(gatherer *g, const node *n, const node *function) {
+    symbol *s = n->symbol;
+    if (function) {
+        check_in_function(n);
+    }
+    if (n->kind == CXCursor_CallExpr && (!s || s->cursor.kind != CXCursor_FunctionDecl ||
+                                         (function && s->declaration == function))) {
+        refuse_at(n, "a kernel cannot call through a pointer, or recursively");
+    }
+    bool is_global = function && is_variable(n) && !is_inside(s->declaration, function);
+    if (s) {
+        check_name(n);
+    }
+    if (s && !g->seen[s->index] &&
+        (is_global || !(is_variable(n) || clang_isDeclaration(n->kind)))) {
+        g->seen[s->index] = true;
+        if (n->kind == CXCursor_CallExpr && s->declaration) {
+            add_function(g, s->declaration);
+        } else if (n->kind == CXCursor_CallExpr) {
+            add_library_function(g, n);
+        } else if (n->kind != CXCursor_TypeRef) {
+            add_constant(g, n);
+        } else if (arithmetic_type(n->type).name) {
+            append(&g->declarations, "\n",
+                   format("using %s = %s;", s->name, arithmetic_type(n->type).name));
+        } else {
+            refuse_at(n, "a kernel cannot use the type '%s'", s->name);
+        }
+    }
+    for (size_t i = 0; i < n->children.count; i++) {
+        add_needs(g, child(n, i), function);
+    }
+}
+
+definitions definitions_for(const region *steps) {
+    gatherer g = {allocate(tree.symbols.count, sizeof(bool)),
+                  allocate(tree.top.count, sizeof(bool)), .first_user = SIZE_MAX,
+                  .before = steps->end};
+    for (const nest *k = steps->kernels.at; k < steps->kernels.at + steps->kernels.count; k++) {
+        const node *function = k->statement;
+        while (function->kind != CXCursor_FunctionDecl) {
+            function = function->parent;
+        }
+        g.first_user = function->begin < g.first_user ? function->begin : g.first_user;
+        const node *body = last_child(k->loops.at[k->repeats + k->depth - 1].statement);
+        add_needs(&g, k->statement, NULL);
+        add_macros(&g, text_between(body->begin, statement_end(body)));
+    }
+    char *device = NULL;
+    const char *const parts[] = {g.declarations, g.macros, g.functions};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (parts[i]) {
+            append(&device, "\n", parts[i]);
+        }
+    }
+    return (definitions){device, g.nudges, g.first_user};
+}

@@ -1,0 +1,30 @@
+/* faultline-gen FILE.c NAME DIR: the one program that links libclang. faultline gen starts it.
+ * It reads one file and ends, so it frees almost nothing. */
+#include "common/files.h"
+#include "gen/front/nest.h"
+
+#include <string.h>
+
+int main(int argc, char **argv) {
+    if (argc != 4) {
+        refuse("this program is started by 'faultline gen FILE.c --out DIR'");
+    }
+    const char *path = argv[1][0] == '-' ? format("./%s", argv[1]) : argv[1];
+    parsed_text file = parse_text(path, read_text_file(path));
+    refuse_errors(file);
+    region steps = region_of(species_read(parse_text(path, with_own_headers(file))));
+
+    gen_program program = {.name = argv[2]};
+    describe_program(&program, &steps);
+    definitions needed = definitions_for(&steps);
+    char *kernels = NULL;
+    for (size_t k = 0; k < program.kernels.count; k++) {
+        append(&kernels, ", ", program.kernels.at[k].name);
+    }
+    program.summary = format("generated from %s.c: %s", program.name, kernels);
+    program.definitions = needed.device;
+    program.inexact = needed.nudges != NULL;
+    program.original = rewritten(&program, &steps, &needed);
+    gen_write_workload(&program, argv[3]);
+    return EXIT_OK;
+}

@@ -1,0 +1,144 @@
+/* Writes NAME_original.c: the user's text, with hooks around the kernels. */
+#include "gen/front/nest.h"
+#include "gen/original.h"
+#include "gen/source.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+static size_t use_named(const gen_program *program, const gen_kernel *kernel,
+                        const symbol *variable) {
+    size_t use = 0;
+    while (program->arrays.at[kernel->uses.at[use].array].name != variable->name) {
+        use++;
+    }
+    return use;
+}
+
+static void insert(edit_list *edits, size_t at, const char *text) {
+    PUSH(*edits, (edit){at, at, text});
+}
+
+static void collect_sum(edit_list *edits, const gen_program *program, const gen_kernel *kernel,
+                        const node *sum) {
+    const node *target = child(sum, 0);
+    uint32_t rank = 0;
+    const symbol *variable = base_of(target, &rank)->symbol;
+    size_t array = kernel->uses.at[use_named(program, kernel, variable)].array;
+    bool steps_on = false;
+    for (size_t i = 0; i < tree.symbols.count; i++) {
+        steps_on |= assigns(target, tree.symbols.at[i]);
+    }
+    if (sum->begins_in_macro || steps_on || program->arrays.at[array].row_pointers) {
+        refuse_at(sum, "a shared sum of reals must be outside any macro, into one block of memory, "
+                       "and with no assignment in its subscripts");
+    }
+    insert(edits, sum->begin, "{ ");
+    insert(edits, statement_end(sum),
+           format(" %s }", original_collection(program, array,
+                                               trimmed(text_between(target->begin, target->end)))));
+}
+
+static void mark_kernel(edit_list *edits, const gen_program *program, const gen_kernel *kernel,
+                        const nest *k) {
+    const species *s = k->species;
+    PUSH(*edits, (edit){s->begin, s->end,
+                        format("%s#pragma %s", k->sums.count ? "{\n" : "", s->opening.words)});
+    for (size_t i = 0; i < k->sums.count; i++) {
+        collect_sum(edits, program, kernel, k->sums.at[i]);
+    }
+    for (size_t u = 0; u < kernel->uses.count; u++) {
+        const gen_use *use = &kernel->uses.at[u];
+        if (use->fold == GEN_ADD && program->arrays.at[use->array].type.real) {
+            insert(edits, statement_end(s->marker),
+                   format("\n        %s", original_settlement(program, kernel, u)));
+        }
+    }
+    insert(edits, statement_end(s->marker), k->sums.count ? " }" : "");
+}
+
+/* Whatever the program leaves undefined would stop the whole suite from linking. */
+static void refuse_undefined(const node *n) {
+    const symbol *s = n->symbol;
+    if (n->kind == CXCursor_DeclRefExpr &&
+        clang_getCursorLinkage(s->cursor) == CXLinkage_External &&
+        s->cursor.kind != CXCursor_EnumConstantDecl &&
+        (!s->declaration || (is_variable(n) && !initialiser(s->declaration) &&
+                             clang_Cursor_hasVarDeclExternalStorage(s->declaration->cursor))) &&
+        strncmp(s->name, "__", 2) != 0 &&
+        !strstr(" atexit alloca stat fstat ", format(" %s ", s->name)) &&
+        !dlsym(RTLD_DEFAULT, s->name)) {
+        refuse_at(
+            n,
+            "'%s' is neither defined here nor in the C library; #include the file that defines it",
+            s->name);
+    }
+    for (size_t i = 0; i < n->children.count; i++) {
+        refuse_undefined(child(n, i));
+    }
+}
+
+/* The program is linked with the suite and with others like it, so its global names get a prefix.
+ */
+static char *preamble(const gen_program *program, const char *prefix) {
+    char *text =
+        format("/* %s: the original program, which makes the input and the reference. It runs as "
+               "far as the\n"
+               " * end of its kernels. faultline added what begins with gen_. */\n"
+               "#include \"workloads/shared/generated/hooks.h\"\n\n#define exit gen_exit\n",
+               program->name);
+    for (size_t i = 0; i < tree.top.count; i++) {
+        const symbol *s = tree.top.at[i]->symbol;
+        refuse_undefined(tree.top.at[i]);
+        if (s && s->declaration == tree.top.at[i] &&
+            clang_getCursorLinkage(s->cursor) == CXLinkage_External &&
+            !(s->cursor.kind == CXCursor_VarDecl && !initialiser(s->declaration) &&
+              clang_Cursor_hasVarDeclExternalStorage(s->declaration->cursor))) {
+            append(&text, "", format("#define %s %s_own_%s\n", s->name, prefix, s->name));
+        }
+    }
+    return text;
+}
+
+static char *entry_point(const char *prefix) {
+    static const char *const arguments[] = {"", "1", "1, (char *[]){\"original\", 0}",
+                                            "1, (char *[]){\"original\", 0}, (char *[]){0}"};
+    for (size_t i = 0; i < tree.top.count; i++) {
+        const node *n = tree.top.at[i];
+        if (n->kind == CXCursor_FunctionDecl && n->symbol && strcmp(n->symbol->name, "main") == 0) {
+            return format(
+                "\nvoid %s_original(void) {\n    main(%s);\n}\n", prefix,
+                arguments[(size_t)clang_Cursor_getNumArguments(n->cursor) % COUNT_OF(arguments)]);
+        }
+    }
+    refuse("%s:1: there is no main() to make the kernels' input", tree.file.path);
+}
+
+static void cut(edit_list *edits, const node *statement) {
+    PUSH(*edits, (edit){statement->begin, statement_end(statement), ""});
+}
+
+char *rewritten(const gen_program *program, const region *steps, const definitions *needed) {
+    const char *prefix = program_symbol(program);
+    edit_list edits = {0};
+    insert(&edits, 0, format("%s\n", preamble(program, prefix)));
+    if (needed->nudges) {
+        insert(&edits, needed->first_user, format("\n#include <math.h>\n%s\n", needed->nudges));
+    }
+    for (size_t i = 0; i < steps->hoisted.count; i++) {
+        const node *statement = steps->hoisted.at[i];
+        insert(&edits, steps->begin,
+               format("\n%s", text_between(statement->begin, statement_end(statement))));
+    }
+    insert(&edits, steps->begin, format("\n%s", original_opening(program)));
+    for (size_t k = 0; k < steps->kernels.count; k++) {
+        mark_kernel(&edits, program, &program->kernels.at[k], &steps->kernels.at[k]);
+    }
+    for (size_t i = 0; i < steps->hoisted.count + steps->dropped.count; i++) {
+        cut(&edits, i < steps->hoisted.count ? steps->hoisted.at[i]
+                                             : steps->dropped.at[i - steps->hoisted.count]);
+    }
+    insert(&edits, steps->end, format("\n%s", original_closing(program)));
+    insert(&edits, strlen(tree.file.text), entry_point(prefix));
+    return edited(tree.file.text, edits);
+}

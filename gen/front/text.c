@@ -1,0 +1,202 @@
+#include "gen/front/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+parsed_text parse_text(const char *path, const char *text) {
+    /* A libclang that was installed without clang's own headers makes do with the compiler's. */
+    static const char *const flags[] = {"-xc", "-std=gnu11", "-w", "-idirafter", COMPILER_HEADERS};
+    struct CXUnsavedFile contents = {path, text, strlen(text)};
+    parsed_text file = {path, text, NULL};
+    if (clang_parseTranslationUnit2(clang_createIndex(0, 0), path, flags, COUNT_OF(flags),
+                                    &contents, 1, CXTranslationUnit_DetailedPreprocessingRecord,
+                                    &file.unit)) {
+        fail("%s: libclang could not parse it", path);
+    }
+    return file;
+}
+
+char *owned(CXString string) {
+    const char *text = clang_getCString(string);
+    char *copy = format("%s", text ? text : "");
+    clang_disposeString(string);
+    return copy;
+}
+
+size_t offset_of(CXSourceLocation location) {
+    unsigned offset = 0;
+    clang_getExpansionLocation(location, NULL, NULL, NULL, &offset);
+    return offset;
+}
+
+static char *place_of(CXSourceLocation location) {
+    CXString path;
+    unsigned number = 0;
+    clang_getPresumedLocation(location, &path, &number, NULL);
+    return format("%s:%u", owned(path), number);
+}
+
+static CXSourceLocation location_at(parsed_text file, size_t offset) {
+    return clang_getLocationForOffset(file.unit, clang_getFile(file.unit, file.path),
+                                      (unsigned)offset);
+}
+
+char *place_at(parsed_text file, size_t offset) {
+    return place_of(location_at(file, offset));
+}
+
+void refuse_errors(parsed_text file) {
+    for (unsigned i = 0; i < clang_getNumDiagnostics(file.unit); i++) {
+        CXDiagnostic found = clang_getDiagnostic(file.unit, i);
+        if (clang_getDiagnosticSeverity(found) >= CXDiagnostic_Error) {
+            refuse("%s: %s", place_of(clang_getDiagnosticLocation(found)),
+                   owned(clang_getDiagnosticSpelling(found)));
+        }
+    }
+}
+
+char *edited(const char *text, edit_list edits) {
+    for (size_t i = 1; i < edits.count; i++) {
+        for (edit *e = &edits.at[i]; e > edits.at && e[-1].begin > e->begin; e--) {
+            edit later = e[-1];
+            e[-1] = *e;
+            *e = later;
+        }
+    }
+    text_builder result;
+    text_begin(&result);
+    size_t done = 0;
+    for (size_t i = 0; i < edits.count; i++) {
+        const edit *e = &edits.at[i];
+        fwrite(text + done, 1, e->begin > done ? e->begin - done : 0, result.stream);
+        fputs(e->replacement, result.stream);
+        done = e->end > done ? e->end : done;
+    }
+    fputs(text + done, result.stream);
+    return text_end(&result);
+}
+
+size_t skip_blanks(const char *text, size_t at) {
+    for (;;) {
+        at += strspn(text + at, " \t\r\n\f");
+        if (strncmp(text + at, "//", 2) == 0) {
+            at += strcspn(text + at, "\n");
+        } else if (strncmp(text + at, "/*", 2) == 0 && strstr(text + at + 2, "*/")) {
+            at = (size_t)(strstr(text + at + 2, "*/") - text) + 2;
+        } else {
+            return at;
+        }
+    }
+}
+
+typedef struct {
+    CXTranslationUnit unit;
+    LIST(CXCursor) directives;
+    LIST(CXFile) copied;
+} inclusions;
+
+static enum CXChildVisitResult note_directive(CXCursor cursor, CXCursor parent, CXClientData data) {
+    (void)parent;
+    inclusions *all = data;
+    CXFile header =
+        cursor.kind == CXCursor_InclusionDirective ? clang_getIncludedFile(cursor) : NULL;
+    if (header &&
+        !clang_Location_isInSystemHeader(clang_getLocationForOffset(all->unit, header, 0))) {
+        PUSH(all->directives, cursor);
+    }
+    return CXChildVisit_Continue;
+}
+
+static char *line_directive(unsigned number, CXFile file) {
+    char *path = owned(clang_getFileName(file));
+    for (char *c = strpbrk(path, "\"\\\n"); c; c = strpbrk(c, "\"\\\n")) {
+        *c = '_';
+    }
+    return format("#line %u \"%s\"\n", number, path);
+}
+
+static bool is_needed_again(inclusions *all, CXFile header) {
+    for (size_t i = 0; i < all->copied.count; i++) {
+        if (clang_File_isEqual(all->copied.at[i], header)) {
+            return !clang_isFileMultipleIncludeGuarded(all->unit, header);
+        }
+    }
+    PUSH(all->copied, header);
+    return true;
+}
+
+static char *flattened(inclusions *all, CXFile file, int depth) {
+    enum { DEEPEST = 16 };
+    size_t size = 0;
+    const char *contents = clang_getFileContents(all->unit, file, &size);
+    edit_list edits = {0};
+    for (size_t i = 0; i < all->directives.count; i++) {
+        CXSourceRange range = clang_getCursorExtent(all->directives.at[i]);
+        CXFile in = NULL;
+        unsigned number = 0;
+        unsigned begin = 0;
+        clang_getExpansionLocation(clang_getRangeStart(range), &in, &number, NULL, &begin);
+        if (!clang_File_isEqual(in, file) ||
+            (edits.count && edits.at[edits.count - 1].begin >= begin)) {
+            continue;
+        }
+        CXFile header = clang_getIncludedFile(all->directives.at[i]);
+        const char *copy =
+            depth < DEEPEST && is_needed_again(all, header)
+                ? format("%s%s\n%s", line_directive(1, header), flattened(all, header, depth + 1),
+                         line_directive(number, file))
+                : "";
+        PUSH(edits, (edit){begin, offset_of(clang_getRangeEnd(range)), copy});
+    }
+    return edited(format("%.*s", (int)size, contents), edits);
+}
+
+char *with_own_headers(parsed_text file) {
+    inclusions all = {.unit = file.unit};
+    clang_visitChildren(clang_getTranslationUnitCursor(file.unit), note_directive, &all);
+    return flattened(&all, clang_getFile(file.unit, file.path), 0);
+}
+
+static bool is_skipped(const CXSourceRangeList *skipped, size_t at) {
+    for (unsigned i = 0; i < skipped->count; i++) {
+        if (offset_of(clang_getRangeStart(skipped->ranges[i])) <= at &&
+            at < offset_of(clang_getRangeEnd(skipped->ranges[i]))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* From `at` to the end of the line or a comment, joining continued lines. */
+static pragma read_pragma(const char *text, size_t begin, size_t at) {
+    text_builder words;
+    text_begin(&words);
+    for (; text[at] && text[at] != '\n' && !(text[at] == '/' && skip_blanks(text, at) > at); at++) {
+        bool continued = text[at] == '\\';
+        fputc(continued || strchr("\t\r", text[at]) ? ' ' : text[at], words.stream);
+        if (continued && text[at + 1 + strspn(text + at + 1, " \t\r")] == '\n') {
+            at += strcspn(text + at, "\n");
+        }
+    }
+    return (pragma){begin, at, trimmed(text_end(&words))};
+}
+
+pragma_list pragmas_of(parsed_text file) {
+    CXToken *tokens = NULL;
+    unsigned count = 0;
+    clang_tokenize(file.unit,
+                   clang_getRange(location_at(file, 0), location_at(file, strlen(file.text))),
+                   &tokens, &count);
+    CXSourceRangeList *skipped =
+        clang_getSkippedRanges(file.unit, clang_getFile(file.unit, file.path));
+    pragma_list found = {0};
+    for (unsigned i = 0; i + 1 < count; i++) {
+        size_t at = offset_of(clang_getTokenLocation(file.unit, tokens[i]));
+        size_t next = offset_of(clang_getTokenLocation(file.unit, tokens[i + 1]));
+        if (file.text[at] == '#' && strncmp(file.text + next, "pragma", strlen("pragma")) == 0 &&
+            !is_skipped(skipped, at)) {
+            PUSH(found, read_pragma(file.text, at, next + strlen("pragma")));
+        }
+    }
+    return found;
+}

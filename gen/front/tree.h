@@ -1,0 +1,80 @@
+/* The syntax tree of the user's file, without parentheses and implicit conversions. */
+#ifndef FAULTLINE_GEN_TREE_H
+#define FAULTLINE_GEN_TREE_H
+
+#include "gen/front/text.h"
+#include "gen/program.h"
+
+typedef struct node node;
+typedef LIST(node *) node_list;
+
+/* A variable, function, typedef or enumerator. */
+typedef struct {
+    size_t index;
+    const char *name;
+    CXCursor cursor;
+    node *declaration; /* a function's definition; NULL if it is not in the file */
+    /* All that it is ever given. For a pointer, values[1] is what p[i] is given, and so on. */
+    node_list values[GEN_MOST_RANK];
+    bool varies; /* it is incremented, or its address is taken */
+    bool being_evaluated;
+} symbol;
+
+struct node {
+    enum CXCursorKind kind;
+    CXCursor cursor;
+    CXType type;
+    const char *op; /* of an operator, or "" */
+    symbol *symbol; /* that it declares, names or calls */
+    size_t begin, end;
+    bool begins_in_macro;
+    node *parent;
+    node_list children;
+};
+
+typedef struct {
+    parsed_text file;
+    node_list top; /* declarations and macro definitions */
+    LIST(symbol *) symbols;
+} syntax_tree;
+
+extern syntax_tree tree;
+
+void tree_build(parsed_text file);
+
+/* ---- query.c ---- */
+
+_Noreturn void refuse_at(const node *where, const char *pattern, ...) PRINTF_LIKE(2, 3);
+
+node *child(const node *parent, size_t index);
+node *last_child(const node *parent);
+bool is_op(const node *n, const char *op);
+bool is_increment(const node *n);  /* or a decrement */
+bool is_assignment(const node *n); /* of any kind, increments included */
+bool is_variable(const node *n);
+bool is_inside(const node *inner, const node *outer);
+bool same_expression(const node *a, const node *b);
+size_t mentions(const node *n, const symbol *s);
+bool assigns(const node *n, const symbol *s);
+node *initialiser(const node *declaration); /* or NULL */
+node *only_statement(node *n);              /* within any braces that hold nothing else */
+
+/* For a[i][j] or *a: the node of a, and the number of subscripts. */
+const node *base_of(const node *n, uint32_t *subscripts);
+
+size_t statement_end(const node *statement); /* after its semicolon */
+char *text_between(size_t begin, size_t end);
+
+/* Its name is NULL if the type is not one that a kernel can use. */
+gen_type arithmetic_type(CXType type);
+
+/* ---- constants.c ---- */
+
+/* Whether an integer has the same value on every run, going by all that its variables are given. */
+bool constant_value(const node *n, int64_t *value);
+bool symbol_value(symbol *s, int64_t *value);
+
+/* A variable's type and shape. An extent that the file does not give away is 0. */
+gen_array array_described(symbol *s, const node *where);
+
+#endif

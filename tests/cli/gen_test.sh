@@ -1,0 +1,154 @@
+# shellcheck shell=bash
+# faultline gen, and make WORKLOADS=.
+
+SAMPLES=$ROOT/gen/samples
+
+generate() { exits 0 "$FAULTLINE" gen "$1" --out "my workloads"; }
+
+# build TARGET...: makes them in a copy of the build folder, ./built, with the generated workloads.
+build() {
+    [[ -d built ]] || { mkdir built && cp -a "$BUILD"/{obj,*.txt,*.mk,*.so,commit.c} built; }
+    built=$(mktemp -d) # make cannot have a space in BUILD
+    rmdir "$built" && ln -s "$PWD/built" "$built"
+    local status=0
+    make -s -C "$ROOT" BUILD="$built" -o "$built/flags.txt" -o "$built/archs.txt" \
+        ARCHS="$(cat "$BUILD/archs.txt")" WORKLOADS="my workloads" "${@/#/$built/}" >&2 || status=$?
+    rm "$built"
+    export FAULTLINE_CONFIGS=$ROOT/configs
+    return $status
+}
+
+# rejected LINE REASON SPECIES STATEMENT [AFTER]: a kernel over i from 1 to N - 2, at line 7.
+rejected() {
+    cat >bad.c <<EOF
+#include <stdio.h>
+#define N 64
+float a[N], b[N], m[N][N], s, t; int at[N], h[8]; struct { int x; } p[N];
+int main(int argc, char **argv) {
+    int i, n = argc;
+#pragma species kernel $3
+    for (i = 1; i < N - 1; i++) { $4 }
+#pragma species endkernel k
+    ${5:-}
+}
+EOF
+    exits 2 "$FAULTLINE" gen bad.c --out made
+    has stderr "bad.c:$1: "
+    has stderr "$2"
+    [[ ! -e made ]]
+}
+
+test_every_sample_verifies_in_every_variant() {
+    local sample names=()
+    for sample in "$SAMPLES"/*.c; do
+        generate "$sample"
+        names+=("$(basename "$sample" .c)")
+    done
+    build generated-only/worker-emulated
+    FAULTLINE=built/generated-only/faultline
+    FAULTLINE_EMULATOR=pageable=1 run 0 "${names[@]}" --variant all --no-trace
+    same "$(column out/summary.csv status | sort | uniq -c | xargs)" "$((18 * ${#names[@]})) ok"
+
+    # In the smallest slices, a false declaration would leave a kernel reading stale memory.
+    run 0 "${names[@]}" --variant pipelined_async --set chunk=4096 --set stages=3 --no-trace
+
+    # Within a scop only A and x go to the device, and y and z come back once.
+    run 0 matvec --variant standard
+    same "$(cell standard h2d_bytes) $(cell standard d2h_bytes)" "$((4 * (300 * 200 + 200))) 2400"
+
+    # The answer is the program's own.
+    sed 's/printf(.*/double all = 0; for (i = 0; i < N; i++) all += z[i]; printf("%.12g", all);/' \
+        "$SAMPLES/matvec.c" | "$(sed -n 's/^CC := //p' "$BUILD/toolchain.mk")" -x c - -o plain
+    near "$(answer standard checksum_z)" "$(./plain)" 1e-9
+}
+
+test_the_suite_builds_with_a_workload_and_notices_a_bad_edit() {
+    cp "$SAMPLES/softmax.c" soft-max.c
+    generate soft-max.c
+    build faultline worker-emulated
+    FAULTLINE=built/faultline run 0 soft-max saxpy --variant async
+
+    # One term of 30001 is left out of a sum that is checked with a tolerance.
+    sed -i 's/total += e;/total += i == 1 ? 0 : e;/' "my workloads/soft-max/soft-max.cu"
+    build generated-only/worker-emulated
+    FAULTLINE=built/generated-only/faultline run 1 soft-max --variant async
+    same "$(cell async status)" wrong
+
+    exits 2 "$FAULTLINE" gen soft-max.c --out "my workloads"
+    has stderr "soft-max.cu exists and differs"
+    has "my workloads/soft-max/soft-max.cu" "i == 1"
+}
+
+test_patterns_become_declarations_and_skeletons() {
+    generate "$SAMPLES/matvec.c"
+    generate "$SAMPLES/jacobi.c"
+    cd "my workloads" || exit
+    has matvec/matvec.c "[VARIABLE_A].buffer, FL_CHUNK(200))"
+    has matvec/matvec.c "[VARIABLE_x].buffer, FL_FULL)"
+    has matvec/matvec.c ".flops = 120000.0"
+    has matvec/matvec.cu "gen_A_window::stage"
+    has matvec/matvec.cu "y[i] += A[i][k] * x[k];"
+    lacks matvec/matvec.c gen_visit_host
+    has jacobi/jacobi.c "[VARIABLE_A].buffer, FL_NEIGHBOURING_CHUNKS(90, 1))"
+    has jacobi/jacobi.cu "gen_A_window::stage"
+}
+
+test_a_wrong_annotation_is_refused() {
+    local a='a[1:N-2]|element' b='b[1:N-2]|element'
+    rejected 7 "runs over 2:63" "$a -> $b" 'b[i] = a[i + 1];'
+    rejected 7 "runs over 1:62" "a[1:N/2]|element -> $b" 'b[i] = a[i];'
+    rejected 7 "runs over 1:62" "$a -> b[0:N-1]|element" 'b[i] = a[i];'
+    rejected 7 "is wrong" "a[1:N-2]|neighbourhood(0:1) -> $b" 'b[i] = a[i - 1];'
+    rejected 7 "spans 64" "m[1:N-2,0:N-1]|chunk(0:0,0:7) -> $b" 'for (int k = 0; k < N; k++) b[i] = m[i][k];'
+    rejected 7 "cannot be told" "$a ^ at[1:N-2]|element -> $b" 'b[i] = a[at[i]];'
+    rejected 7 "all of 0:7" 'at[1:N-2]|element -> h[0:3]|shared' 'h[at[i]]++;'
+    rejected 7 "not among the annotation's inputs" "$a -> $b" 'b[i] += a[i];'
+    rejected 7 "not among the annotation's outputs" "$a -> $b" 'b[i] = a[i] = 1;'
+    rejected 6 "does not read 'a'" "$a -> $b" 'b[i] = 1;'
+    rejected 7 "outside its 0:63" "a[0:N-1]|full -> $b" 'b[i] = a[i + 2];'
+    rejected 6 "unknown pattern 'tile'" "a[1:N-2]|tile -> $b" 'b[i] = a[i];'
+    rejected 6 "INPUTS -> OUTPUTS" "$a" 'b[i] = a[i];'
+    rejected 6 "undeclared identifier 'Q'" "a[1:Q]|element -> $b" 'b[i] = a[i];'
+    rejected 6 "not a constant" "a[1:n]|element -> $b" 'b[i] = a[i];'
+}
+
+test_a_dependence_is_refused() {
+    local a='a[1:N-2]|element' b='b[1:N-2]|element'
+    rejected 7 "loop-carried" "a[1:N-2]|neighbourhood(-1:0) -> $a" 'a[i] += a[i - 1];'
+    rejected 7 "loop-carried" "$a -> b[0:0]|element" 'b[0] += a[i];'
+    rejected 7 "loop-carried" 'at[1:N-2]|element -> h[0:7]|element' 'h[at[i]]++;'
+    rejected 7 "'t' carries a value" "$a -> $b" 'if (a[i] > 0) t = a[i]; b[i] = t;'
+    rejected 7 "can only accumulate" "$a -> $b ^ s[0:0]|shared" 's += a[i]; b[i] = s;'
+    rejected 7 "can only accumulate" "$a -> s[0:0]|shared" 's = s / 2 + a[i];'
+    rejected 7 "two different ways" 'at[1:N-2]|element -> h[0:0]|shared' 'h[0] += at[i]; h[0] *= 2;'
+}
+
+test_unsupported_code_is_refused() {
+    local a='a[1:N-2]|element' b='b[1:N-2]|element'
+    rejected 7 "cannot call puts()" "$a -> $b" 'b[i] = a[i]; puts("");'
+    rejected 7 "no break" "$a -> $b" 'if (a[i] < 0) break; b[i] = a[i];'
+    rejected 7 "'return 1' is not supported" "$a -> $b" 'if (a[i] < 0) return 1; b[i] = a[i];'
+    rejected 7 "'p[i].x' is not supported" "p[1:N-2]|element -> $b" 'b[i] = p[i].x;'
+    rejected 7 "expected ';'" "$a -> $b" 'b[i] = a[i]'
+    rejected 9 "neither defined here" "$a -> $b" 'b[i] = a[i];' 'void elsewhere(void); elsewhere();'
+    rejected 9 "no '#pragma endscop'" "$a -> $b" 'b[i] = a[i];' '#pragma scop'
+
+    cp "$SAMPLES/blend.c" SAXPY.c
+    exits 2 "$FAULTLINE" gen SAXPY.c --out made
+    has stderr "already; rename the file"
+    exits 2 "$FAULTLINE" gen absent.c --out made
+    has stderr absent.c
+    exits 2 make -s -C "$ROOT" WORKLOADS="$PWD" -n
+    has stderr "holds no NAME/NAME.c"
+}
+
+test_without_libclang_there_is_a_remedy() {
+    mkdir bin && cp -r "$ROOT/scripts" . && cp "$FAULTLINE" bin
+    exits 2 bin/faultline gen "$SAMPLES/blend.c" --out made
+    has stderr "install libclang-dev"
+    export LIBCLANG_HOME=/absent INSTALL_DEPS=0
+    exits 0 scripts/setup.sh libclang.mk --libclang-if-present
+    lacks libclang.mk -lclang
+    exits 2 scripts/setup.sh libclang.mk --libclang
+    has stderr "install libclang-dev (Debian) or clangdev (conda-forge)"
+}
