@@ -41,7 +41,7 @@ static char *claim_given(const char *path) {
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
             !is_draft(entry->d_name)) {
             refuse("%s is not empty, and results are never overwritten; choose another --out, or "
-                   "add --resume to finish that run",
+                   "give 'run' --resume to finish that run",
                    path);
         }
     }

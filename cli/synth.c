@@ -40,7 +40,7 @@ static void begin(synthesis *s, const options *given) {
                      .seed = given->seed,
                      .timeout = timeout_chosen()};
     managed_switched_off();
-    s->device = target_choose(given->device);
+    s->device = target_choose_saying(given->device, "");
     s->reps = given->reps != NOT_GIVEN ? given->reps : s->device.emulated ? 1 : GPU_REPS;
     s->tools = toolchain_find(&s->device);
     json_t *about = machine_describe(given, &s->device);
