@@ -11,7 +11,7 @@ build() {
     built=$(mktemp -d) # make cannot have a space in BUILD
     rmdir "$built" && ln -s "$PWD/built" "$built"
     local status=0
-    make -s -C "$ROOT" BUILD="$built" -o "$built/flags.txt" -o "$built/archs.txt" \
+    make -s -C "$ROOT" BUILD="$built" WERROR="$(grep -c -e -Werror built/flags.txt)" \
         ARCHS="$(cat "$BUILD/archs.txt")" WORKLOADS="my workloads" "${@/#/$built/}" >&2 || status=$?
     rm "$built"
     export FAULTLINE_CONFIGS=$ROOT/configs

@@ -112,6 +112,9 @@ struct gen_stream {
                 (vectors.template stage<Async>(area, slot, item), ...);
             });
         });
+#ifdef __CUDACC__
+#pragma unroll 1 /* in an unrolled copy, nvcc splits each vector's store into four */
+#endif
         for (uint64_t step = 0; step < Steps; step++) {
             each_whole_vector(step, tiles.next(), [&](char *area, uint32_t slot, int64_t item) {
                 (vectors.fetch(area, slot), ...);
