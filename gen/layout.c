@@ -120,10 +120,10 @@ static bool try_stream(draft *d) {
         widest = larger(widest, bytes);
         read_bytes += use->reads || !use->fills ? bytes : 0;
     }
-    if (widest == 0) {
+    if (widest <= 0) {
         return false;
     }
-    plan->width = larger(plan->width, VECTOR_BYTES / widest);
+    plan->width = larger(larger(plan->width, VECTOR_BYTES / widest), 1);
     for (size_t u = 0; u < d->kernel->uses.count; u++) {
         if (plan->uses[u].where == PLACE_OPERAND &&
             (plan->uses[u].flat.low - plan->shift) % plan->width) {

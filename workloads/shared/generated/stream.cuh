@@ -71,7 +71,11 @@ struct gen_vector {
             memcpy(words, values, BYTES);
             FL_UNROLL
             for (uint32_t w = 0; w < WORDS; w++) {
+#ifdef __CUDACC__ /* nvcc splits a plain assignment into a store for each element */
+                __stwb(reinterpret_cast<word *>(at(item)) + w, words[w]);
+#else
                 reinterpret_cast<word *>(at(item))[w] = words[w];
+#endif
             }
         }
     }
@@ -112,9 +116,6 @@ struct gen_stream {
                 (vectors.template stage<Async>(area, slot, item), ...);
             });
         });
-#ifdef __CUDACC__
-#pragma unroll 1 /* in an unrolled copy, nvcc splits each vector's store into four */
-#endif
         for (uint64_t step = 0; step < Steps; step++) {
             each_whole_vector(step, tiles.next(), [&](char *area, uint32_t slot, int64_t item) {
                 (vectors.fetch(area, slot), ...);
