@@ -71,7 +71,11 @@ struct gen_vector {
             memcpy(words, values, BYTES);
             FL_UNROLL
             for (uint32_t w = 0; w < WORDS; w++) {
+#ifdef __CUDACC__ /* nvcc splits a plain assignment into a store for each element */
+                __stwb(reinterpret_cast<word *>(at(item)) + w, words[w]);
+#else
                 reinterpret_cast<word *>(at(item))[w] = words[w];
+#endif
             }
         }
     }
