@@ -1,11 +1,14 @@
 /* The timed region. docs/method.md draws it. */
 #include "common/run.h"
 
+#include "common/parallel.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { POISON = 0xFF }; /* NaN as a float or a double */
+enum { POISON = 0xFF };               /* NaN as a float or a double */
+enum { POISON_RUN_BYTES = 32 << 20 }; /* an output that could stay in cache is left to this core */
 
 static double milliseconds(uint64_t from, uint64_t to) {
     return (double)(to - from) / 1e6;
@@ -107,12 +110,17 @@ static void add_tally(const fl_run *run, figures *measured) {
     }
 }
 
+static void poison_run(void *output, uint64_t first, uint64_t end) {
+    memset((uint8_t *)output + first, POISON, end - first);
+}
+
 figures run_repetition(fl_run *run, repetition_kind kind, trace *traced) {
     fl_job *job = run->job;
     /* The last repetition's results cannot pass for this one's, and these pages are now mapped. */
     for (size_t i = 0; i < job->buffers.count; i++) {
         if (job->buffers.at[i]->output) {
-            memset(job->buffers.at[i]->output, POISON, job->buffers.at[i]->bytes);
+            fl_parallel_runs(job->buffers.at[i]->bytes, POISON_RUN_BYTES, poison_run,
+                             job->buffers.at[i]->output);
         }
     }
     run->tally = (run_tally){0};

@@ -46,7 +46,7 @@ struct gen_vector {
     template <bool Async>
     GEN_INLINE void stage(char *&area, uint32_t slot, int64_t item) const {
         FL_UNROLL
-        for (uint32_t w = 0; w < (Reads ? WORDS : 0); w++) {
+        for (uint32_t w = 0; Reads && w < WORDS; w++) {
             fl_stage<Async>(reinterpret_cast<word *>(area) + w * Tile + slot,
                             reinterpret_cast<const word *>(at(item)) + w);
         }
