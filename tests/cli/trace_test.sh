@@ -128,6 +128,11 @@ test_a_signal_is_passed_on() {
     same "$status $(figure kernels)" "143 6"
 }
 
+test_a_program_that_handles_a_signal_goes_on_until_its_pipe_breaks() {
+    trace 141 "$SUBJECT" chained 2
+    same "$(figure kernels)|$(figure missing)" "8|"
+}
+
 test_a_killed_program_keeps_what_was_flushed() {
     start_lingering
     until grep -qs increment_plain out/.spools/*.spool; do sleep 0.05; done

@@ -158,6 +158,24 @@ static void crash(void) {
     raise(SIGSEGV);
 }
 
+static void (*replaced)(int);
+
+static void pass_on(int number) {
+    if (replaced != SIG_DFL) {
+        replaced(number);
+    }
+}
+
+static void chained(void) {
+    launches();
+    struct sigaction before;
+    CHECK(sigaction(SIGTERM, &(struct sigaction){.sa_handler = pass_on}, &before));
+    replaced = before.sa_handler;
+    raise(SIGTERM);
+    launches();
+    raise(SIGPIPE);
+}
+
 static void linger(void) {
     launches();
     puts("ready");
@@ -171,7 +189,8 @@ int main(int argc, char **argv) {
         void (*play)(void);
     } scenes[] = {{"launches", launches}, {"copies", copies}, {"managed", managed},
                   {"threads", threads},   {"graph", graph},   {"driver", driver},
-                  {"forks", forks},       {"crash", crash},   {"linger", linger}};
+                  {"forks", forks},       {"crash", crash},   {"linger", linger},
+                  {"chained", chained}};
     count = argc > 2 ? strtol(argv[2], NULL, 10) : 1;
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {

@@ -116,14 +116,30 @@ static void finish_and_die(int number) {
     raise(number);
 }
 
+/* A handler that the program adds later may call the one it replaced, and expect to go on. */
+static void die_unless_replaced(int number) {
+    struct sigaction present;
+    if (sigaction(number, NULL, &present) == 0 && present.sa_handler == die_unless_replaced) {
+        finish_and_die(number);
+    }
+}
+
 /* Only where the signal would end the process anyway. */
+static void catch_signal(int number, void (*handler)(int)) {
+    struct sigaction present;
+    if (sigaction(number, NULL, &present) == 0 && present.sa_handler == SIG_DFL) {
+        sigaction(number, &(struct sigaction){.sa_handler = handler}, NULL);
+    }
+}
+
 static void catch_fatal_signals(void) {
-    static const int fatal[] = {SIGABRT, SIGBUS, SIGFPE, SIGHUP, SIGILL, SIGINT, SIGSEGV, SIGTERM};
-    for (size_t i = 0; i < COUNT_OF(fatal); i++) {
-        struct sigaction present;
-        if (sigaction(fatal[i], NULL, &present) == 0 && present.sa_handler == SIG_DFL) {
-            sigaction(fatal[i], &(struct sigaction){.sa_handler = finish_and_die}, NULL);
-        }
+    static const int crashes[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
+    static const int requests[] = {SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM};
+    for (size_t i = 0; i < COUNT_OF(crashes); i++) {
+        catch_signal(crashes[i], finish_and_die);
+    }
+    for (size_t i = 0; i < COUNT_OF(requests); i++) {
+        catch_signal(requests[i], die_unless_replaced);
     }
 }
 
