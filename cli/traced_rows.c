@@ -118,7 +118,12 @@ static figures write_trace(const traced_run *run, const bench_case *which, trace
 
 void traced_add_process(traced_run *run, const char *spool, const char *scratch) {
     traced_process p = process_gather(spool, scratch);
-    if (p.used_cuda) {
+    if (p.used_cuda && p.end == p.start) {
+        add_row(run, add_case(run, p.name),
+                json_pack(
+                    "{ss ss}", "status", "failed", "reason",
+                    "nothing was flushed before the process was killed, or left by _exit or exec"));
+    } else if (p.used_cuda) {
         const bench_case *which = add_case(run, p.name);
         figures measured = write_trace(run, which, &p);
         char *reason = ending(&run->end);

@@ -144,6 +144,12 @@ test_a_killed_program_keeps_what_was_flushed() {
     says "$(figure missing)" "cut short"
 }
 
+test_a_process_that_flushed_nothing_has_no_time() {
+    trace 5 "$SUBJECT" vanish
+    same "$(figure status)|$(figure total_ms)" "failed|"
+    says "$(figure reason)" "nothing was flushed"
+}
+
 test_lost_records_leave_figures_empty() {
     FAULTLINE_EMULATOR=zero_every=2 trace 0 "$SUBJECT" launches 3
     same "$(figure kernel_ms)|$(figure invalid_records)|$(figure copies)" "|3|0"

@@ -176,6 +176,12 @@ static void chained(void) {
     raise(SIGPIPE);
 }
 
+/* The tracer flushes nothing until there has been a call that it watches. */
+static void vanish(void) {
+    CHECK(cuInit(0));
+    _exit(5);
+}
+
 static void linger(void) {
     launches();
     puts("ready");
@@ -190,7 +196,7 @@ int main(int argc, char **argv) {
     } scenes[] = {{"launches", launches}, {"copies", copies}, {"managed", managed},
                   {"threads", threads},   {"graph", graph},   {"driver", driver},
                   {"forks", forks},       {"crash", crash},   {"linger", linger},
-                  {"chained", chained}};
+                  {"chained", chained},   {"vanish", vanish}};
     count = argc > 2 ? strtol(argv[2], NULL, 10) : 1;
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {

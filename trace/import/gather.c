@@ -99,8 +99,7 @@ static void take(gathering *g, spool_entry *entry) {
     case ENTRY_PROCESS:
         replace_text(p, &p->name, entry->name);
         p->id = entry->lane;
-        p->start = entry->start;
-        p->end = entry->start + 1;
+        p->start = p->end = entry->start;
         break;
     case ENTRY_COVERAGE:
         p->used_cuda = true;
