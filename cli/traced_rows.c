@@ -65,6 +65,9 @@ static json_t *missing_records(const traced_run *run, const traced_process *p) {
     if (!run->counters) {
         append(&missing, "; ", "faults and migrations not recorded: MANAGED=0");
     }
+    if (p->lost_ranges) {
+        append(&missing, "; ", "some NVTX ranges are left out: too many were open at once");
+    }
     if (!p->exited) {
         append(&missing, "; ",
                "the trace is cut short, and its counts are too low: the process was killed, left "

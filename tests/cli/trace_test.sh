@@ -60,6 +60,13 @@ test_nvtx_ranges_become_phases_and_stay_text() {
     exits 0 "$FAULTLINE" report out --out again
 }
 
+test_ranges_that_are_never_closed_do_not_pile_up() {
+    trace 0 "$SUBJECT" unclosed 20000
+    holds "$(events phase) <= 1024"
+    same "$(events phase outermost) $(events phase compute)" "1 1"
+    says "$(figure missing)" "NVTX ranges are left out"
+}
+
 test_one_kernel_launched_from_two_lines_has_two_stacks() {
     trace 0 "$SUBJECT" launches 50
     same "$(events kernel "($(at even))") $(events kernel "($(at odd))")" "50 50"

@@ -182,6 +182,14 @@ static void vanish(void) {
     _exit(5);
 }
 
+static void unclosed(void) {
+    nvtxRangePushA("outermost");
+    for (long i = 0; i < count; i++) {
+        nvtxRangePushA("unclosed");
+    }
+    copies();
+}
+
 static void linger(void) {
     launches();
     puts("ready");
@@ -196,7 +204,7 @@ int main(int argc, char **argv) {
     } scenes[] = {{"launches", launches}, {"copies", copies}, {"managed", managed},
                   {"threads", threads},   {"graph", graph},   {"driver", driver},
                   {"forks", forks},       {"crash", crash},   {"linger", linger},
-                  {"chained", chained},   {"vanish", vanish}};
+                  {"chained", chained},   {"vanish", vanish}, {"unclosed", unclosed}};
     count = argc > 2 ? strtol(argv[2], NULL, 10) : 1;
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {

@@ -7,6 +7,8 @@
 /* How far a time from the GPU may stray from the host's clock, over a long run. */
 enum { SKEW_NS = 1000000000 };
 
+enum { MOST_OPEN_RANGES = 1024 };
+
 typedef struct {
     traced_process *p;
     sorter *by_call;
@@ -45,6 +47,20 @@ static void keep(traced_process *p, spool_entry entry) {
     sorter_add(p->events, &entry);
 }
 
+static void forget_range(gathering *g, size_t index) {
+    spool_entry *range = &g->open_ranges.at[index];
+    memmove(range, range + 1, (--g->open_ranges.count - index) * sizeof *range);
+}
+
+/* A loop may open ranges and never close them. The outermost and the latest are kept. */
+static void open_range(gathering *g, const spool_entry *range) {
+    if (g->open_ranges.count == MOST_OPEN_RANGES) {
+        forget_range(g, MOST_OPEN_RANGES / 2);
+        g->p->lost_ranges = true;
+    }
+    PUSH(g->open_ranges, *range);
+}
+
 static void close_range(gathering *g, size_t index, uint64_t time) {
     spool_entry *range = &g->open_ranges.at[index];
     keep(g->p, (spool_entry){.kind = EVENT_PHASE,
@@ -52,7 +68,7 @@ static void close_range(gathering *g, size_t index, uint64_t time) {
                              .start = range->start,
                              .end = greater(time, range->start),
                              .lane = range->lane});
-    memmove(range, range + 1, (--g->open_ranges.count - index) * sizeof *range);
+    forget_range(g, index);
 }
 
 static void take_range_end(gathering *g, const spool_entry *end) {
@@ -107,7 +123,7 @@ static void take(gathering *g, spool_entry *entry) {
         reader_blob(p->reader, entry->detail, &p->recorded, sizeof p->recorded);
         break;
     case ENTRY_RANGE_OPEN:
-        PUSH(g->open_ranges, *entry);
+        open_range(g, entry);
         break;
     case ENTRY_RANGE_CLOSE:
         take_range_end(g, entry);

@@ -20,6 +20,7 @@ typedef struct {
     spool_reader *reader;
     sorter *events; /* by start */
     buffer_book buffers;
+    bool lost_ranges; /* too many were open at once */
 } traced_process;
 
 /* Reads the spool, and gives each piece of work its call's stack and address. `scratch` is a folder
