@@ -219,13 +219,15 @@ const char *collector_missing(void) {
 }
 
 /* Returns how many records arrived. */
+/* Returns how many unified-memory records arrived: only those come late. */
 static size_t flush_into(event_list *events, uint32_t flags) {
     CUptiResult result = cuptiActivityFlushAll(flags);
     pthread_mutex_lock(&gathered_lock);
     losses.unreadable +=
         flags && result != CUPTI_SUCCESS; /* a later flush can make up for others */
-    size_t arrived = gathered.count;
-    for (size_t i = 0; i < arrived; i++) {
+    size_t arrived = 0;
+    for (size_t i = 0; i < gathered.count; i++) {
+        arrived += is_counter(gathered.at[i].kind);
         PUSH(*events, gathered.at[i]);
     }
     gathered.count = 0;
