@@ -41,6 +41,23 @@ static const struct {
                                  "in one place: pinned memory, or cudaMemAdvise."},
 };
 
+/* One remedy often serves many buffers, and the largest alone would understate its worth. */
+static void append_total(char **text, const finding_list *found, const finding *one) {
+    size_t count = 0;
+    double ms = 0;
+    for (const finding *other = found->at; other < found->at + found->count; other++) {
+        if (other->kind == one->kind && other->row == one->row) {
+            count++;
+            ms += other->ms;
+        }
+    }
+    if (count > 1) {
+        char *total = format("%s ms with %zu more like it", time_text(ms).text, count - 1);
+        append(text, "; ", total);
+        free(total);
+    }
+}
+
 static char *evidence_of(const finding *one) {
     char *text = format("%s: %" PRIu64, kinds[one->kind].counted, one->count);
     if (one->bytes > 0) {
@@ -73,6 +90,7 @@ void advice_print(FILE *out, const results *run, const finding_list *found) {
                             run->emulated ? "emulated " : "", run->traced_program ? "" : " in ",
                             run->traced_program ? "" : row_text(one->row, "variant"),
                             or_dash(one->buffer), *one->site ? "; at " : "", one->site);
+        append_total(&line, found, one);
         print_plain(out, line);
         fputc('\n', out);
         free(line);
@@ -138,8 +156,7 @@ void advice_write_csv(const results *run, const finding_list *by_case, const cha
     output_close(&file);
 }
 
-static void write_row(FILE *out, const results *run, const finding *one) {
-    char *evidence = evidence_of(one);
+static void write_row(FILE *out, const results *run, const finding *one, const char *evidence) {
     fprintf(out, "<tr><td class=\"text strong\">%s</td><td>%s%s</td>", kinds[one->kind].title,
             bound_of(run, one), time_text(one->ms).text);
     if (!run->traced_program) {
@@ -150,7 +167,6 @@ static void write_row(FILE *out, const results *run, const finding *one) {
     html_element(out, "td class=brief", evidence);
     html_element(out, "td class=prose", kinds[one->kind].remedy);
     fputs("</tr>\n", out);
-    free(evidence);
 }
 
 static bool has_a_trace(const result_case *which) {
@@ -178,7 +194,12 @@ void advice_write_html(FILE *out, const results *run, const result_case *which,
     size_t rows = 0;
     for (size_t i = 0; i < found->count; i++) {
         if (i < ROWS_ON_THE_PAGE || !shown[found->at[i].kind]) {
-            write_row(out, run, &found->at[i]);
+            char *evidence = evidence_of(&found->at[i]);
+            if (!shown[found->at[i].kind]) {
+                append_total(&evidence, found, &found->at[i]);
+            }
+            write_row(out, run, &found->at[i], evidence);
+            free(evidence);
             shown[found->at[i].kind] = true;
             rows++;
         }

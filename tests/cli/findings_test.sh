@@ -66,6 +66,10 @@ test_the_suites_own_runs() {
     same "$(found call_site | sed 's/:[0-9]*)//' | sort -u)" "steps (saxpy.c"
     has stdout "emulated ms at stake in uvm"
     has out/index.html "emulated ms at stake"
+    local total
+    total=$(sed -n 's/.*finding: pageable.*; \(.*\) ms with 2 more like it$/\1/p' stdout)
+    near "$total" "$(found at_stake_ms finding=pageable_copies | paste -sd +)" 0.01
+    has out/index.html "$total ms with 2 more like it"
     found at_stake_ms | sort -grc
     sed -i 's/"host_memory":"[a-z]*",//' out/saxpy/*.trace.json
     exits 1 "$FAULTLINE" report out # for want of gnuplot
