@@ -76,30 +76,37 @@ static void print_row(const char *policy, const json_t *found) {
     putchar('\n');
 }
 
+static void print_rivals(const json_t *estimates, string_list policies, const char *figure_name,
+                         placing best) {
+    size_t count = 0;
+    for (size_t i = 0; i < policies.count; i++) {
+        double ms = json_member_number(json_object_get(estimates, policies.at[i]), figure_name);
+        if (policies.at[i] != best.policy && ms < TOO_CLOSE * best.ms) {
+            printf("%s%s", count++ > 0 ? ", " : "; ", policies.at[i]);
+        }
+    }
+    if (count > 0) {
+        printf(" %s too close to tell apart", count > 1 ? "are" : "is");
+    }
+}
+
 /* Prints the least by one figure. False if no policy has an estimate. */
 static bool print_least(const json_t *estimates, string_list policies, const char *figure_name,
                         const char *opening, const char *meaning_here) {
     placing best = {NULL, INFINITY};
-    placing next = best;
+    size_t estimated = 0;
     for (size_t i = 0; i < policies.count; i++) {
         placing one = {policies.at[i],
                        json_member_number(json_object_get(estimates, policies.at[i]), figure_name)};
-        if (one.ms < best.ms) {
-            next = best;
-            best = one;
-        } else if (one.ms < next.ms) {
-            next = one;
-        }
+        best = one.ms < best.ms ? one : best;
+        estimated += isnan(one.ms) ? 0U : 1U;
     }
     if (!best.policy) {
         return false;
     }
     printf("  %s: %s, by %s (%s)", opening, best.policy, figure_name, meaning_here);
-    if (!next.policy) {
-        fputs("; no other has an estimate", stdout);
-    } else if (next.ms < TOO_CLOSE * best.ms) {
-        printf("; %s is too close to tell apart", next.policy);
-    }
+    fputs(estimated == 1 ? "; no other has an estimate" : "", stdout);
+    print_rivals(estimates, policies, figure_name, best);
     puts(".");
     return true;
 }

@@ -59,6 +59,8 @@ test_each_policys_time_follows_from_the_profile() {
     predict 0 "${SAXPY[@]}" --variant pinned_async,pipelined,pinned
     same "$(grep -c '^  [a-z]' stdout)" 3
     has stdout "pinned is too close"
+    predict 0 "${SAXPY[@]}" --variant pinned,pipelined,zerocopy
+    has stdout "runs are ranked); pinned, zerocopy are too close"
 }
 
 test_kernels_calls_and_the_duplex_link_count() {
