@@ -60,6 +60,13 @@ test_nvtx_ranges_become_phases_and_stay_text() {
     exits 0 "$FAULTLINE" report out --out again
 }
 
+test_ranges_that_are_never_closed_do_not_pile_up() {
+    trace 0 "$SUBJECT" unclosed 20000
+    holds "$(events phase) <= 1024"
+    same "$(events phase outermost) $(events phase compute)" "1 1"
+    says "$(figure missing)" "NVTX ranges are left out"
+}
+
 test_one_kernel_launched_from_two_lines_has_two_stacks() {
     trace 0 "$SUBJECT" launches 50
     same "$(events kernel "($(at even))") $(events kernel "($(at odd))")" "50 50"
@@ -128,6 +135,11 @@ test_a_signal_is_passed_on() {
     same "$status $(figure kernels)" "143 6"
 }
 
+test_a_program_that_handles_a_signal_goes_on_until_its_pipe_breaks() {
+    trace 141 "$SUBJECT" chained 2
+    same "$(figure kernels)|$(figure missing)" "8|"
+}
+
 test_a_killed_program_keeps_what_was_flushed() {
     start_lingering
     until grep -qs increment_plain out/.spools/*.spool; do sleep 0.05; done
@@ -137,6 +149,12 @@ test_a_killed_program_keeps_what_was_flushed() {
     same "$status" 137
     holds "$(events kernel) > 0 && $(events call "($(at even))") > 0"
     says "$(figure missing)" "cut short"
+}
+
+test_a_process_that_flushed_nothing_has_no_time() {
+    trace 5 "$SUBJECT" vanish
+    same "$(figure status)|$(figure total_ms)" "failed|"
+    says "$(figure reason)" "nothing was flushed"
 }
 
 test_lost_records_leave_figures_empty() {
