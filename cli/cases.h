@@ -2,7 +2,7 @@
 #ifndef FAULTLINE_CASES_H
 #define FAULTLINE_CASES_H
 
-#include "cli/options.h"
+#include "cli/catalogue.h"
 #include "cli/process.h"
 #include "cli/target.h"
 #include "common/variant.h"
@@ -16,13 +16,6 @@ typedef struct {
 } bench_case;
 
 typedef LIST(bench_case) case_list;
-typedef LIST(const variant *) variant_list;
-
-/* `names` are the values of --variant; with none, the classic five. */
-variant_list variants_chosen(string_list names);
-
-/* The catalogue's entries for the workloads named. Refuses an unknown workload or parameter. */
-json_t *workloads_chosen(const json_t *catalogue, const options *given);
 
 /* Has a worker check every case, so that bad input is refused before anything runs. */
 case_list cases_plan(const json_t *workloads, const options *given, const target *device);

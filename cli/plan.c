@@ -61,6 +61,9 @@ bool plan_is_stored(const char *folder) {
 options plan_stored_options(const char *folder) {
     const json_t *run = results_description(folder);
     const json_t *typed = json_object_get(run, "command");
+    if (json_object_get(run, "program")) {
+        refuse("%s is a traced program, which cannot be resumed; trace it again", folder);
+    }
     (void)!chdir(json_member_text(run, "directory"));
     if (json_array_size(typed) < 2) {
         refuse("%s/run.json does not say what command was run", folder);

@@ -218,7 +218,6 @@ const char *collector_missing(void) {
     return missing;
 }
 
-/* Returns how many records arrived. */
 /* Returns how many unified-memory records arrived: only those come late. */
 static size_t flush_into(event_list *events, uint32_t flags) {
     CUptiResult result = cuptiActivityFlushAll(flags);

@@ -134,9 +134,12 @@ test_short_steps_get_a_timeline_of_their_own() {
 
 test_a_run_whose_traces_were_removed_still_reports() {
     run 0 saxpy
-    rm out/saxpy/uvm*.trace.json
+    cp out/findings.csv before.csv
+    has before.csv demand_paging
+rm out/saxpy/uvm*.trace.json
     with_figures
     exits 0 "$FAULTLINE" report out
     has out/index.html "3 rows' traces are not in this folder"
     lacks out/index.html uvm.trace.json
+    cmp before.csv out/findings.csv
 }
