@@ -15,11 +15,7 @@ static const char *const INEXACT =
 static const char *const OTHERS =
     " abs labs llabs __builtin_inff __builtin_huge_val __builtin_huge_valf "
     "__builtin_isnan __builtin_isinf_sign __builtin_isfinite ";
-static const char *const RESERVED = " and bitand bitor catch class compl concept delete explicit "
-                                    "export friend mutable namespace new not operator or "
-                                    "private protected public requires template this throw try "
-                                    "typeid typename using virtual xor threadIdx blockIdx "
-                                    "blockDim gridDim gen ";
+static const char *const RESERVED = " and bitand bitor compl not or xor ";
 
 typedef struct {
     bool *seen;   /* of each symbol */

@@ -12,7 +12,8 @@ int main(int argc, char **argv) {
     const char *path = argv[1][0] == '-' ? format("./%s", argv[1]) : argv[1];
     parsed_text file = parse_text(path, read_text_file(path));
     refuse_errors(file);
-    region steps = region_of(species_read(parse_text(path, with_own_headers(file))));
+    file = parse_text(path, with_own_headers(file));
+    region steps = region_of(species_read(parse_text(path, with_safe_names(file))));
 
     gen_program program = {.name = argv[2]};
     describe_program(&program, &steps);

@@ -181,18 +181,22 @@ static pragma read_pragma(const char *text, size_t begin, size_t at) {
     return (pragma){begin, at, trimmed(text_end(&words))};
 }
 
-pragma_list pragmas_of(parsed_text file) {
-    CXToken *tokens = NULL;
-    unsigned count = 0;
+token_list tokens_of(parsed_text file) {
+    token_list tokens = {0};
     clang_tokenize(file.unit,
                    clang_getRange(location_at(file, 0), location_at(file, strlen(file.text))),
-                   &tokens, &count);
+                   &tokens.at, &tokens.count);
+    return tokens;
+}
+
+pragma_list pragmas_of(parsed_text file) {
+    token_list tokens = tokens_of(file);
     CXSourceRangeList *skipped =
         clang_getSkippedRanges(file.unit, clang_getFile(file.unit, file.path));
     pragma_list found = {0};
-    for (unsigned i = 0; i + 1 < count; i++) {
-        size_t at = offset_of(clang_getTokenLocation(file.unit, tokens[i]));
-        size_t next = offset_of(clang_getTokenLocation(file.unit, tokens[i + 1]));
+    for (unsigned i = 0; i + 1 < tokens.count; i++) {
+        size_t at = offset_of(clang_getTokenLocation(file.unit, tokens.at[i]));
+        size_t next = offset_of(clang_getTokenLocation(file.unit, tokens.at[i + 1]));
         if (file.text[at] == '#' && strncmp(file.text + next, "pragma", strlen("pragma")) == 0 &&
             !is_skipped(skipped, at)) {
             PUSH(found, read_pragma(file.text, at, next + strlen("pragma")));

@@ -20,6 +20,15 @@ char *owned(CXString string);
 /* The text, with every header that is not the system's in place of its #include. */
 char *with_own_headers(parsed_text file);
 
+/* The text, with an underscore after each name that would mean something else in generated code. */
+char *with_safe_names(parsed_text file);
+
+typedef struct {
+    CXToken *at;
+    unsigned count;
+} token_list;
+token_list tokens_of(parsed_text file);
+
 typedef struct {
     size_t begin, end;
     char *words; /* after "#pragma", on one line */

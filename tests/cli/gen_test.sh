@@ -79,6 +79,24 @@ test_the_suite_builds_with_a_workload_and_notices_a_bad_edit() {
     has "my workloads/soft-max/soft-max.cu" "i == 1"
 }
 
+test_names_that_cuda_uses_are_free_in_c() {
+    cat >names.c <<'END'
+#define n 40
+#define run 3
+int old[n][n], new[n][n], new_ = 2;
+int main(void) {
+    for (int i = 0; i < n; i++) old[i][0] = i;
+#pragma species kernel old[0:n-1,0:n-1]|element -> new[0:n-1,0:n-1]|element
+    for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) new[j][i] = run * new_ * old[i][j];
+#pragma species endkernel turn
+}
+END
+    generate names.c
+    build generated-only/worker-emulated
+    FAULTLINE=built/generated-only/faultline run 0 names --variant async
+    same "$(answer async checksum_new__)" 4680
+}
+
 test_patterns_become_declarations_and_skeletons() {
     generate "$SAMPLES/matvec.c"
     generate "$SAMPLES/jacobi.c"
