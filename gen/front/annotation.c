@@ -125,11 +125,13 @@ static char *access_fault(const nest *k, const access *a, const gen_array *array
     bool fits = a->rank == 0 && !a->writes;
     for (size_t i = 0; i < k->species->terms.count; i++) {
         const term *t = &k->species->terms.at[i];
-        bool applies = t->output ? a->writes || follows_a_write(k, a) : !a->writes || a->fold;
+        bool applies = t->output ? a->writes || follows_a_write(k, a)
+                                 : a->fold || (!a->writes && t->pattern != SHARED);
         if (!applies || strcmp(t->name, array->name) != 0) {
             continue;
         }
-        char *reason = a->fold && !t->output ? NULL : term_fault(k, t, a, array);
+        bool restated = a->fold && !t->output && t->pattern != SHARED;
+        char *reason = restated ? NULL : term_fault(k, t, a, array);
         followed[i] |= !reason;
         fits |= !reason && (t->output || !a->writes);
         fault = fault ? fault : reason;

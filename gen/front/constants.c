@@ -29,6 +29,10 @@ static bool operate(const node *n, int64_t a, int64_t b, int64_t *value) {
         *value = a >> b;
         return is_op(n, ">>") || !__builtin_mul_overflow(a, (int64_t)1 << b, value);
     }
+    if (is_op(n, "<") || is_op(n, ">") || is_op(n, "<=") || is_op(n, ">=")) {
+        *value = a == b ? n->op[1] == '=' : (a < b) == (n->op[0] == '<');
+        return a >= 0 && b >= 0; /* C may compare a negative number as unsigned */
+    }
     return (is_op(n, "+") && !__builtin_add_overflow(a, b, value)) ||
            (is_op(n, "-") && !__builtin_sub_overflow(a, b, value)) ||
            (is_op(n, "*") && !__builtin_mul_overflow(a, b, value));
@@ -54,6 +58,8 @@ bool constant_value(const node *n, int64_t *value) {
     case CXCursor_BinaryOperator:
         return constant_value(child(n, 0), &a) && constant_value(child(n, 1), &b) &&
                operate(n, a, b, value);
+    case CXCursor_ConditionalOperator:
+        return constant_value(child(n, 0), &a) && constant_value(child(n, a ? 1 : 2), value);
     default:
         return false;
     }

@@ -6,7 +6,7 @@
 static bool is_shared(const nest *k, const symbol *variable) {
     for (size_t i = 0; i < k->species->terms.count; i++) {
         const term *t = &k->species->terms.at[i];
-        if (t->pattern == SHARED && strcmp(t->name, variable->name) == 0) {
+        if (t->output && t->pattern == SHARED && strcmp(t->name, variable->name) == 0) {
             return !is_inside(variable->declaration, k->statement);
         }
     }

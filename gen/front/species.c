@@ -34,8 +34,8 @@ static uint32_t read_ranges(species *s, char *text, const char *brackets) {
     uint32_t count = 0;
     for (char *range = next_piece(&rest, ","); range; range = next_piece(&rest, ","), count++) {
         const char *low = next_piece(&range, ":");
-        const char *high = next_piece(&range, ":");
-        if (!high || range || !*low || !*high) {
+        const char *high = range ? next_piece(&range, ":") : low;
+        if (range || !*low || !*high) {
             refuse("a range of '%s' is not of the form FIRST:LAST", text);
         }
         PUSH(s->bounds, low);
@@ -76,9 +76,8 @@ static void read_term(species *s, char *text, bool output) {
         refuse("in '%s', %s takes %s", t.text, pattern,
                has_parts ? "a range for each dimension" : "no ranges");
     }
-    if (output ? t.pattern == NEIGHBOURHOOD || t.pattern == FULL : t.pattern == SHARED) {
-        refuse("in '%s', %s cannot be the pattern of an %s", t.text, pattern,
-               output ? "output" : "input");
+    if (output && (t.pattern == NEIGHBOURHOOD || t.pattern == FULL)) {
+        refuse("in '%s', %s cannot be the pattern of an output", t.text, pattern);
     }
     PUSH(s->terms, t);
 }

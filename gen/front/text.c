@@ -167,11 +167,18 @@ static bool is_skipped(const CXSourceRangeList *skipped, size_t at) {
     return false;
 }
 
-/* From `at` to the end of the line or a comment, joining continued lines. */
+/* From `at` to the end of the line or a // comment, joining continued lines. */
 static pragma read_pragma(const char *text, size_t begin, size_t at) {
     text_builder words;
     text_begin(&words);
-    for (; text[at] && text[at] != '\n' && !(text[at] == '/' && skip_blanks(text, at) > at); at++) {
+    for (; text[at] && text[at] != '\n' && strncmp(text + at, "//", 2) != 0; at++) {
+        const char *comment_end =
+            strncmp(text + at, "/*", 2) == 0 ? strstr(text + at + 2, "*/") : NULL;
+        if (comment_end) {
+            fputc(' ', words.stream);
+            at = (size_t)(comment_end - text) + 1;
+            continue;
+        }
         bool continued = text[at] == '\\';
         fputc(continued || strchr("\t\r", text[at]) ? ' ' : text[at], words.stream);
         if (continued && text[at + 1 + strspn(text + at + 1, " \t\r")] == '\n') {

@@ -18,20 +18,31 @@ build() {
     return $status
 }
 
-# rejected LINE REASON SPECIES STATEMENT [AFTER]: a kernel over i from 1 to N - 2, at line 7.
-rejected() {
+# one_kernel SPECIES STATEMENT [AFTER]: writes bad.c, with a kernel over i from 1 to N - 2 at line 7.
+one_kernel() {
     cat >bad.c <<EOF
 #include <stdio.h>
 #define N 64
 float a[N], b[N], m[N][N], s, t; int at[N], h[8]; struct { int x; } p[N];
 int main(int argc, char **argv) {
-    int i, n = argc;
-#pragma species kernel $3
-    for (i = 1; i < N - 1; i++) { $4 }
+    int i, n = argc, few = 9, least = few < N ? few : N;
+#pragma species kernel $1
+    for (i = 1; i < N - 1; i++) { $2 }
 #pragma species endkernel k
-    ${5:-}
+    ${3:-}
 }
 EOF
+}
+
+accepted() {
+    one_kernel "$@"
+    exits 0 "$FAULTLINE" gen bad.c --out made
+    rm -r made
+}
+
+# rejected LINE REASON SPECIES STATEMENT [AFTER]
+rejected() {
+    one_kernel "${@:3}"
     exits 2 "$FAULTLINE" gen bad.c --out made
     has stderr "bad.c:$1: "
     has stderr "$2"
@@ -109,6 +120,16 @@ test_patterns_become_declarations_and_skeletons() {
     lacks matvec/matvec.c gen_visit_host
     has jacobi/jacobi.c "[VARIABLE_A].buffer, FL_NEIGHBOURING_CHUNKS(90, 1))"
     has jacobi/jacobi.cu "gen_A_window::stage"
+}
+
+test_other_ways_to_write_an_annotation() {
+    local a='a[1:N-2]|element' b='b[1:N-2]|element'
+    accepted "$a /* in */ -> $b // out" 'b[i] = a[i];'
+    accepted "$a -> b[0]|shared" 'b[0] += a[i];'
+    accepted "$a ^ s[0:0]|shared -> s[0:0]|shared" 's += a[i];'
+    accepted "a[0:least]|full -> $b" 'b[i] = a[9];'
+    rejected 7 "outside 0:9" "a[0:least]|full -> $b" 'b[i] = a[10];'
+    rejected 7 "not among the annotation's inputs" "a[1:N-2]|shared -> $b" 'b[i] = a[i];'
 }
 
 test_a_wrong_annotation_is_refused() {
