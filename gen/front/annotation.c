@@ -81,8 +81,9 @@ static char *misfit(const nest *k, const term *t, dimension wanted, affine subsc
         return format("spans %" PRId64 " elements in one iteration", own.high - own.low + 1);
     }
     if (own.low < wanted.part.low || own.high > wanted.part.high || travel + unit != wanted.size) {
-        return format("%s, which that pattern over %" PRId64 ":%" PRId64 " does not give", runs,
-                      start, last);
+        return format("%s, which that pattern over %" PRId64 ":%" PRId64 " does not give%s", runs,
+                      start, last,
+                      t->pattern == NEIGHBOURHOOD ? " (its range leaves out the halo)" : "");
     }
     return NULL;
 }
