@@ -90,6 +90,24 @@ test_the_suite_builds_with_a_workload_and_notices_a_bad_edit() {
     has "my workloads/soft-max/soft-max.cu" "i == 1"
 }
 
+test_a_call_in_place_does_not_widen_the_tolerance() {
+    cat >twice.c <<'END'
+#include <math.h>
+float a[500];
+static void grow(const float *in, float *out) {
+#pragma species kernel in[0:499]|element -> out[0:499]|element
+    for (int i = 0; i < 500; i++) out[i] = in[i] + cosf(0.5f);
+#pragma species endkernel grow
+}
+int main(void) { grow(a, a); }
+END
+    generate twice.c
+    sed -i 's/cosf(0.5f)/cosf(0.6f)/' "my workloads/twice/twice.cu"
+    build generated-only/worker-emulated
+    FAULTLINE=built/generated-only/faultline run 1 twice --variant standard
+    same "$(cell standard status)" wrong
+}
+
 test_names_that_cuda_uses_are_free_in_c() {
     cat >names.c <<'END'
 #define n 40

@@ -84,11 +84,13 @@ void gen_settle(int variable, void *array, double share, double fixed) {
 
 void gen_before(int variable, long first, long count, const void *at) {
     const gen_variable *v = &now.state->source->variables[variable];
-    char *input = now.state->data[variable].input;
+    char *input = now.state->data[variable].input + (size_t)first * v->bytes;
+    size_t bytes = (size_t)count * v->bytes;
     if (now.pass == 0) {
-        memcpy(input + (size_t)first * v->bytes, at, (size_t)count * v->bytes);
-    } else if (v->role & FL_OUT) {
-        memcpy((void *)at, input + (size_t)first * v->bytes, (size_t)count * v->bytes);
+        memcpy(input, at, bytes);
+    } else if (v->role & FL_OUT || memcmp(at, input, bytes) != 0) {
+        /* An input changes too if it is an output under another name, as in f(a, a). */
+        memcpy((void *)at, input, bytes);
     }
 }
 
