@@ -38,6 +38,23 @@ static bool operate(const node *n, int64_t a, int64_t b, int64_t *value) {
            (is_op(n, "*") && !__builtin_mul_overflow(a, b, value));
 }
 
+static bool is_argument_count(const node *n) {
+    const node *parameter = is_variable(n) ? n->symbol->declaration : NULL;
+    if (!parameter || parameter->kind != CXCursor_ParmDecl || !is_integer(n->type)) {
+        return false;
+    }
+    const node *function = parameter->parent;
+    return function->symbol && strcmp(function->symbol->name, "main") == 0 &&
+           !assigns(function, n->symbol);
+}
+
+bool asks_for_arguments(const node *test) {
+    int64_t count = 0;
+    return (is_op(test, ">") || is_op(test, ">=") || is_op(test, "==")) &&
+           is_argument_count(child(test, 0)) && folded_by_clang(child(test, 1), &count) &&
+           count > (is_op(test, ">") ? 0 : 1);
+}
+
 bool constant_value(const node *n, int64_t *value) {
     int64_t a = 0;
     int64_t b = 0;
@@ -59,7 +76,8 @@ bool constant_value(const node *n, int64_t *value) {
         return constant_value(child(n, 0), &a) && constant_value(child(n, 1), &b) &&
                operate(n, a, b, value);
     case CXCursor_ConditionalOperator:
-        return constant_value(child(n, 0), &a) && constant_value(child(n, a ? 1 : 2), value);
+        return (asks_for_arguments(child(n, 0)) || constant_value(child(n, 0), &a)) &&
+               constant_value(child(n, a ? 1 : 2), value);
     default:
         return false;
     }

@@ -171,7 +171,8 @@ static void note_values(const node *n) {
             target->symbol->varies = true;
         }
     }
-    for (size_t i = 0; i < n->children.count; i++) {
+    bool skips_branch = n->kind == CXCursor_IfStmt && asks_for_arguments(child(n, 0));
+    for (size_t i = skips_branch ? 2 : 0; i < n->children.count; i++) {
         note_values(child(n, i));
     }
 }

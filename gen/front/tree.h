@@ -74,6 +74,9 @@ gen_type arithmetic_type(CXType type);
 bool constant_value(const node *n, int64_t *value);
 bool symbol_value(symbol *s, int64_t *value);
 
+/* For a test such as argc > 1, which is false because the program is given no arguments. */
+bool asks_for_arguments(const node *test);
+
 /* A variable's type and shape. An extent that the file does not give away is 0. */
 gen_array array_described(symbol *s, const node *where);
 

@@ -146,6 +146,8 @@ test_other_ways_to_write_an_annotation() {
     accepted "$a -> b[0]|shared" 'b[0] += a[i];'
     accepted "$a ^ s[0:0]|shared -> s[0:0]|shared" 's += a[i];'
     accepted "a[0:least]|full -> $b" 'b[i] = a[9];'
+    accepted "a[0:few]|full -> $b" 'b[i] = a[9];' 'if (argc > 1) few = n; few = argc == 2 ? n : 9;'
+    rejected 6 "not a constant" "a[0:few]|full -> $b" 'b[i] = a[9];' 'if (argc >= 1) few = n;'
     rejected 7 "outside 0:9" "a[0:least]|full -> $b" 'b[i] = a[10];'
     rejected 7 "not among the annotation's inputs" "a[1:N-2]|shared -> $b" 'b[i] = a[i];'
 }
