@@ -43,6 +43,10 @@ static dimension dimension_of(const nest *k, const term *t, uint32_t d) {
     return found;
 }
 
+static const char *range_hint(const term *t) {
+    return t->pattern == NEIGHBOURHOOD ? " (its range leaves out the halo)" : "";
+}
+
 /* Why a subscript does not follow a term, or NULL. */
 static char *misfit(const nest *k, const term *t, dimension wanted, affine subscript,
                     int64_t extent) {
@@ -82,8 +86,7 @@ static char *misfit(const nest *k, const term *t, dimension wanted, affine subsc
     }
     if (own.low < wanted.part.low || own.high > wanted.part.high || travel + unit != wanted.size) {
         return format("%s, which that pattern over %" PRId64 ":%" PRId64 " does not give%s", runs,
-                      start, last,
-                      t->pattern == NEIGHBOURHOOD ? " (its range leaves out the halo)" : "");
+                      start, last, range_hint(t));
     }
     return NULL;
 }
