@@ -43,6 +43,10 @@ static dimension dimension_of(const nest *k, const term *t, uint32_t d) {
     return found;
 }
 
+static const char *range_hint(const term *t) {
+    return t->pattern == NEIGHBOURHOOD ? " (its range leaves out the halo)" : "";
+}
+
 /* Why a subscript does not follow a term, or NULL. */
 static char *misfit(const nest *k, const term *t, dimension wanted, affine subscript,
                     int64_t extent) {
@@ -81,8 +85,8 @@ static char *misfit(const nest *k, const term *t, dimension wanted, affine subsc
         return format("spans %" PRId64 " elements in one iteration", own.high - own.low + 1);
     }
     if (own.low < wanted.part.low || own.high > wanted.part.high || travel + unit != wanted.size) {
-        return format("%s, which that pattern over %" PRId64 ":%" PRId64 " does not give", runs,
-                      start, last);
+        return format("%s, which that pattern over %" PRId64 ":%" PRId64 " does not give%s", runs,
+                      start, last, range_hint(t));
     }
     return NULL;
 }
@@ -125,11 +129,13 @@ static char *access_fault(const nest *k, const access *a, const gen_array *array
     bool fits = a->rank == 0 && !a->writes;
     for (size_t i = 0; i < k->species->terms.count; i++) {
         const term *t = &k->species->terms.at[i];
-        bool applies = t->output ? a->writes || follows_a_write(k, a) : !a->writes || a->fold;
+        bool applies = t->output ? a->writes || follows_a_write(k, a)
+                                 : a->fold || (!a->writes && t->pattern != SHARED);
         if (!applies || strcmp(t->name, array->name) != 0) {
             continue;
         }
-        char *reason = a->fold && !t->output ? NULL : term_fault(k, t, a, array);
+        bool restated = a->fold && !t->output && t->pattern != SHARED;
+        char *reason = restated ? NULL : term_fault(k, t, a, array);
         followed[i] |= !reason;
         fits |= !reason && (t->output || !a->writes);
         fault = fault ? fault : reason;

@@ -29,9 +29,30 @@ static bool operate(const node *n, int64_t a, int64_t b, int64_t *value) {
         *value = a >> b;
         return is_op(n, ">>") || !__builtin_mul_overflow(a, (int64_t)1 << b, value);
     }
+    if (is_op(n, "<") || is_op(n, ">") || is_op(n, "<=") || is_op(n, ">=")) {
+        *value = a == b ? n->op[1] == '=' : (a < b) == (n->op[0] == '<');
+        return a >= 0 && b >= 0; /* C may compare a negative number as unsigned */
+    }
     return (is_op(n, "+") && !__builtin_add_overflow(a, b, value)) ||
            (is_op(n, "-") && !__builtin_sub_overflow(a, b, value)) ||
            (is_op(n, "*") && !__builtin_mul_overflow(a, b, value));
+}
+
+static bool is_argument_count(const node *n) {
+    const node *parameter = is_variable(n) ? n->symbol->declaration : NULL;
+    if (!parameter || parameter->kind != CXCursor_ParmDecl || !is_integer(n->type)) {
+        return false;
+    }
+    const node *function = parameter->parent;
+    return function->symbol && strcmp(function->symbol->name, "main") == 0 &&
+           !assigns(function, n->symbol);
+}
+
+bool asks_for_arguments(const node *test) {
+    int64_t count = 0;
+    return (is_op(test, ">") || is_op(test, ">=") || is_op(test, "==")) &&
+           is_argument_count(child(test, 0)) && folded_by_clang(child(test, 1), &count) &&
+           count > (is_op(test, ">") ? 0 : 1);
 }
 
 bool constant_value(const node *n, int64_t *value) {
@@ -54,6 +75,9 @@ bool constant_value(const node *n, int64_t *value) {
     case CXCursor_BinaryOperator:
         return constant_value(child(n, 0), &a) && constant_value(child(n, 1), &b) &&
                operate(n, a, b, value);
+    case CXCursor_ConditionalOperator:
+        return (asks_for_arguments(child(n, 0)) || constant_value(child(n, 0), &a)) &&
+               constant_value(child(n, a ? 1 : 2), value);
     default:
         return false;
     }

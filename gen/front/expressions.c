@@ -6,7 +6,7 @@
 static bool is_shared(const nest *k, const symbol *variable) {
     for (size_t i = 0; i < k->species->terms.count; i++) {
         const term *t = &k->species->terms.at[i];
-        if (t->pattern == SHARED && strcmp(t->name, variable->name) == 0) {
+        if (t->output && t->pattern == SHARED && strcmp(t->name, variable->name) == 0) {
             return !is_inside(variable->declaration, k->statement);
         }
     }
@@ -37,7 +37,10 @@ bool same_element(const access *a, const access *b) {
 static access located(position at, const node *n) {
     access a = {n, .conditions = at.conditions, .times = at.times};
     const node *base = base_of(n, &a.rank);
-    if (!is_variable(base) || a.rank > GEN_MOST_RANK || !arithmetic_type(n->type).name) {
+    if (a.rank > GEN_MOST_RANK) {
+        refuse_at(n, "an array in a kernel can have up to %d dimensions", GEN_MOST_RANK);
+    }
+    if (!is_variable(base) || !arithmetic_type(n->type).name) {
         refuse_at(n, "a kernel can use only named numbers and elements such as a[i][j], of an "
                      "integer type, float or double");
     }

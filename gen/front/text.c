@@ -167,11 +167,18 @@ static bool is_skipped(const CXSourceRangeList *skipped, size_t at) {
     return false;
 }
 
-/* From `at` to the end of the line or a comment, joining continued lines. */
+/* From `at` to the end of the line or a // comment, joining continued lines. */
 static pragma read_pragma(const char *text, size_t begin, size_t at) {
     text_builder words;
     text_begin(&words);
-    for (; text[at] && text[at] != '\n' && !(text[at] == '/' && skip_blanks(text, at) > at); at++) {
+    for (; text[at] && text[at] != '\n' && strncmp(text + at, "//", 2) != 0; at++) {
+        const char *comment_end =
+            strncmp(text + at, "/*", 2) == 0 ? strstr(text + at + 2, "*/") : NULL;
+        if (comment_end) {
+            fputc(' ', words.stream);
+            at = (size_t)(comment_end - text) + 1;
+            continue;
+        }
         bool continued = text[at] == '\\';
         fputc(continued || strchr("\t\r", text[at]) ? ' ' : text[at], words.stream);
         if (continued && text[at + 1 + strspn(text + at + 1, " \t\r")] == '\n') {
@@ -181,18 +188,22 @@ static pragma read_pragma(const char *text, size_t begin, size_t at) {
     return (pragma){begin, at, trimmed(text_end(&words))};
 }
 
-pragma_list pragmas_of(parsed_text file) {
-    CXToken *tokens = NULL;
-    unsigned count = 0;
+token_list tokens_of(parsed_text file) {
+    token_list tokens = {0};
     clang_tokenize(file.unit,
                    clang_getRange(location_at(file, 0), location_at(file, strlen(file.text))),
-                   &tokens, &count);
+                   &tokens.at, &tokens.count);
+    return tokens;
+}
+
+pragma_list pragmas_of(parsed_text file) {
+    token_list tokens = tokens_of(file);
     CXSourceRangeList *skipped =
         clang_getSkippedRanges(file.unit, clang_getFile(file.unit, file.path));
     pragma_list found = {0};
-    for (unsigned i = 0; i + 1 < count; i++) {
-        size_t at = offset_of(clang_getTokenLocation(file.unit, tokens[i]));
-        size_t next = offset_of(clang_getTokenLocation(file.unit, tokens[i + 1]));
+    for (unsigned i = 0; i + 1 < tokens.count; i++) {
+        size_t at = offset_of(clang_getTokenLocation(file.unit, tokens.at[i]));
+        size_t next = offset_of(clang_getTokenLocation(file.unit, tokens.at[i + 1]));
         if (file.text[at] == '#' && strncmp(file.text + next, "pragma", strlen("pragma")) == 0 &&
             !is_skipped(skipped, at)) {
             PUSH(found, read_pragma(file.text, at, next + strlen("pragma")));

@@ -18,20 +18,31 @@ build() {
     return $status
 }
 
-# rejected LINE REASON SPECIES STATEMENT [AFTER]: a kernel over i from 1 to N - 2, at line 7.
-rejected() {
+# one_kernel SPECIES STATEMENT [AFTER]: writes bad.c, with a kernel over i from 1 to N - 2 at line 7.
+one_kernel() {
     cat >bad.c <<EOF
 #include <stdio.h>
 #define N 64
 float a[N], b[N], m[N][N], s, t; int at[N], h[8]; struct { int x; } p[N];
 int main(int argc, char **argv) {
-    int i, n = argc;
-#pragma species kernel $3
-    for (i = 1; i < N - 1; i++) { $4 }
+    int i, n = argc, few = 9, least = few < N ? few : N;
+#pragma species kernel $1
+    for (i = 1; i < N - 1; i++) { $2 }
 #pragma species endkernel k
-    ${5:-}
+    ${3:-}
 }
 EOF
+}
+
+accepted() {
+    one_kernel "$@"
+    exits 0 "$FAULTLINE" gen bad.c --out made
+    rm -r made
+}
+
+# rejected LINE REASON SPECIES STATEMENT [AFTER]
+rejected() {
+    one_kernel "${@:3}"
     exits 2 "$FAULTLINE" gen bad.c --out made
     has stderr "bad.c:$1: "
     has stderr "$2"
@@ -79,6 +90,42 @@ test_the_suite_builds_with_a_workload_and_notices_a_bad_edit() {
     has "my workloads/soft-max/soft-max.cu" "i == 1"
 }
 
+test_a_call_in_place_does_not_widen_the_tolerance() {
+    cat >twice.c <<'END'
+#include <math.h>
+float a[500];
+static void grow(const float *in, float *out) {
+#pragma species kernel in[0:499]|element -> out[0:499]|element
+    for (int i = 0; i < 500; i++) out[i] = in[i] + cosf(0.5f);
+#pragma species endkernel grow
+}
+int main(void) { grow(a, a); }
+END
+    generate twice.c
+    sed -i 's/cosf(0.5f)/cosf(0.6f)/' "my workloads/twice/twice.cu"
+    build generated-only/worker-emulated
+    FAULTLINE=built/generated-only/faultline run 1 twice --variant standard
+    same "$(cell standard status)" wrong
+}
+
+test_names_that_cuda_uses_are_free_in_c() {
+    cat >names.c <<'END'
+#define n 40
+#define run 3
+int old[n][n], new[n][n], new_ = 2;
+int main(void) {
+    for (int i = 0; i < n; i++) old[i][0] = i;
+#pragma species kernel old[0:n-1,0:n-1]|element -> new[0:n-1,0:n-1]|element
+    for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) new[j][i] = run * new_ * old[i][j];
+#pragma species endkernel turn
+}
+END
+    generate names.c
+    build generated-only/worker-emulated
+    FAULTLINE=built/generated-only/faultline run 0 names --variant async
+    same "$(answer async checksum_new__)" 4680
+}
+
 test_patterns_become_declarations_and_skeletons() {
     generate "$SAMPLES/matvec.c"
     generate "$SAMPLES/jacobi.c"
@@ -93,12 +140,25 @@ test_patterns_become_declarations_and_skeletons() {
     has jacobi/jacobi.cu "gen_A_window::stage"
 }
 
+test_other_ways_to_write_an_annotation() {
+    local a='a[1:N-2]|element' b='b[1:N-2]|element'
+    accepted "$a /* in */ -> $b // out" 'b[i] = a[i];'
+    accepted "$a -> b[0]|shared" 'b[0] += a[i];'
+    accepted "$a ^ s[0:0]|shared -> s[0:0]|shared" 's += a[i];'
+    accepted "a[0:least]|full -> $b" 'b[i] = a[9];'
+    accepted "a[0:few]|full -> $b" 'b[i] = a[9];' 'if (argc > 1) few = n; few = argc == 2 ? n : 9;'
+    rejected 6 "not a constant" "a[0:few]|full -> $b" 'b[i] = a[9];' 'if (argc >= 1) few = n;'
+    rejected 7 "outside 0:9" "a[0:least]|full -> $b" 'b[i] = a[10];'
+    rejected 7 "not among the annotation's inputs" "a[1:N-2]|shared -> $b" 'b[i] = a[i];'
+}
+
 test_a_wrong_annotation_is_refused() {
     local a='a[1:N-2]|element' b='b[1:N-2]|element'
     rejected 7 "runs over 2:63" "$a -> $b" 'b[i] = a[i + 1];'
     rejected 7 "runs over 1:62" "a[1:N/2]|element -> $b" 'b[i] = a[i];'
     rejected 7 "runs over 1:62" "$a -> b[0:N-1]|element" 'b[i] = a[i];'
     rejected 7 "is wrong" "a[1:N-2]|neighbourhood(0:1) -> $b" 'b[i] = a[i - 1];'
+    rejected 7 "leaves out the halo" "a[0:N-1]|neighbourhood(-1:1) -> $b" 'b[i] = a[i - 1] + a[i + 1];'
     rejected 7 "spans 64" "m[1:N-2,0:N-1]|chunk(0:0,0:7) -> $b" 'for (int k = 0; k < N; k++) b[i] = m[i][k];'
     rejected 7 "cannot be told" "$a ^ at[1:N-2]|element -> $b" 'b[i] = a[at[i]];'
     rejected 7 "all of 0:7" 'at[1:N-2]|element -> h[0:3]|shared' 'h[at[i]]++;'
@@ -127,6 +187,8 @@ test_unsupported_code_is_refused() {
     local a='a[1:N-2]|element' b='b[1:N-2]|element'
     rejected 7 "cannot call puts()" "$a -> $b" 'b[i] = a[i]; puts("");'
     rejected 7 "no break" "$a -> $b" 'if (a[i] < 0) break; b[i] = a[i];'
+    rejected 7 "'switch (i) ' is not" "$a -> $b" 'switch (i) { case 1: break; default: b[i] = a[i]; }'
+    rejected 7 "up to 3 dimensions" "$a -> $b" 'int q[1][1][1][1] = {0}; b[i] = a[q[0][0][0][0]];'
     rejected 7 "'return 1' is not supported" "$a -> $b" 'if (a[i] < 0) return 1; b[i] = a[i];'
     rejected 7 "'p[i].x' is not supported" "p[1:N-2]|element -> $b" 'b[i] = p[i].x;'
     rejected 7 "expected ';'" "$a -> $b" 'b[i] = a[i]'
