@@ -120,3 +120,11 @@ test_make_runs_one_workload() {
     same "$(column out/summary.csv variant) $(cell uvm_prefetch_async status)" "uvm_prefetch_async ok"
     has out/BN/timelines.svg uvm_prefetch_async
 }
+
+test_the_reference_run_opens_whole() {
+    mkdir stored
+    cp -r "$ROOT"/results/reference/{*.csv,run.json} stored
+    exits 1 "$FAULTLINE" report stored --out out # with no gnuplot
+    same "$(grep -c '^  [a-z_]* *ok ' stdout)" "$(($(wc -l <stored/summary.csv) - 1))"
+    cmp out/speedups.csv stored/speedups.csv
+}
