@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs cmocka programs and shell suites, and ends with the count.
+# Runs cmocka programs and shell suites, one on each core, and ends with the count.
 #
 # usage: tests/run.sh BUILD_FOLDER TEST...        (ONLY=word runs the shell tests whose name has it)
 set -uo pipefail
@@ -11,27 +11,27 @@ shift
 unset FAULTLINE_EMULATOR MAKEFLAGS MAKELEVEL MFLAGS
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-log=$scratch/log
-passed=0 failed=0 skipped=0
+at_once=$(nproc)
+[[ -z ${TEST_DEVICE:-} ]] || at_once=1 # processes that share a GPU only get in each other's way
 
 record() {
     case $1 in
-    0) passed=$((passed + 1)) && echo "ok       $2" ;;
-    77) skipped=$((skipped + 1)) && echo "skipped  $2: $(tail -n 1 "$log")" ;;
-    *) failed=$((failed + 1)) && echo "FAILED   $2" && sed 's/^/    /' "$log" ;;
+    0) echo "ok       $2" ;;
+    77) echo "skipped  $2: $(tail -n 1 log)" ;;
+    *) echo "FAILED   $2" && sed 's/^/    /' log && echo ;;
     esac
 }
 
 run_program() {
     local status=0 name
-    (cd "$scratch" && CMOCKA_MESSAGE_OUTPUT=STANDARD timeout 300 "$1") >"$log" 2>&1 || status=1
+    CMOCKA_MESSAGE_OUTPUT=STANDARD timeout 300 "$1" >log 2>&1 || status=1
     while read -r name; do
         record 0 "${1##*/}: $name"
-    done < <(sed -n 's/^\[ *OK \] //p' "$log")
+    done < <(sed -n 's/^\[ *OK \] //p' log)
     while read -r name; do
-        skipped=$((skipped + 1)) && echo "skipped  ${1##*/}: $name"
-    done < <(sed -n 's/^\[ *SKIPPED \] \([a-z_]*\)$/\1/p' "$log" | sort -u)
-    if ((status != 0)) || ! grep -q '^\[ *OK \]' "$log"; then
+        echo "skipped  ${1##*/}: $name"
+    done < <(sed -n 's/^\[ *SKIPPED \] \([a-z_]*\)$/\1/p' log | sort -u)
+    if ((status != 0)) || ! grep -q '^\[ *OK \]' log; then
         record 1 "${1##*/}"
     fi
 }
@@ -41,21 +41,30 @@ run_suite() {
     local name
     while read -r name; do
         [[ $name == *"${ONLY:-}"* ]] || continue
-        mkdir "$scratch/work"
+        mkdir work
         # shellcheck disable=SC2016 # for the inner shell
-        (cd "$scratch/work" && timeout 300 bash -euo pipefail -c '. "$1"; . "$2"; "$3"' bash \
-            "$ROOT/tests/cli/lib.sh" "$1" "$name") >"$log" 2>&1 </dev/null
+        (cd work && timeout 300 bash -euo pipefail -c '. "$1"; . "$2"; "$3"' bash \
+            "$ROOT/tests/cli/lib.sh" "$1" "$name") >log 2>&1 </dev/null
         record $? "$(basename "$1" .sh): ${name#test_}"
-        rm -rf "$scratch/work"
+        rm -rf work
     done < <(sed -n 's/^\(test_[A-Za-z0-9_]*\)() {$/\1/p' "$1")
 }
 
+# run_one FOLDER TEST
+run_one() {
+    cd "$1" || exit
+    if [[ $2 == *.sh ]]; then run_suite "$2"; else run_program "$2"; fi >outcome
+    cat outcome
+}
+
+export -f record run_program run_suite run_one
+status=0
+# shellcheck disable=SC2016 # for the inner shell
 for test; do
-    if [[ $test == *.sh ]]; then
-        run_suite "$(realpath "$test")"
-    else
-        run_program "$(realpath "$test")"
-    fi
-done
+    printf '%s\0' "$(mktemp -d -p "$scratch")" "$(realpath "$test")"
+done | xargs -0 -n 2 -P "$at_once" bash -uo pipefail -c 'run_one "$@"' bash || status=1
+
+count() { cat "$scratch"/*/outcome | grep -ac "^$1 "; }
+passed=$(count ok) failed=$(count FAILED) skipped=$(count skipped)
 echo "$passed passed, $failed failed$( ((skipped == 0)) || echo ", $skipped skipped")"
-((failed == 0 && passed > 0))
+((status == 0 && failed == 0 && passed > 0))

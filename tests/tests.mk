@@ -10,7 +10,8 @@ KERNEL_PTX := $(patsubst %.cu,$(BUILD)/ptx/%.ptx,$(filter %.cu,$(WORKLOAD_SOURCE
 .PHONY: test test-programs test-gpu lint
 .SECONDARY:
 
-test: test-programs
+test:
+	@$(MAKE) --no-print-directory $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(shell nproc)) test-programs
 	@tests/run.sh $(BUILD) $(UNIT_TESTS) tests/cli/*_test.sh
 
 test-programs: all $(UNIT_TESTS) $(KERNEL_PTX) \
