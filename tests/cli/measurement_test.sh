@@ -49,7 +49,8 @@ test_warm_ups_run_and_are_not_counted() {
 
 turns() {
     "$BUILD/worker-emulated" run workload=saxpy set=n=9 "seed=$1" device=0 process=1 warm_ups=0 \
-        least_reps=5 most_reps=5 budget_ms=0 traced=0 warm=0 folder=. variant=standard variant=async \
+        long_runs_warm_up=0 least_reps=5 most_reps=5 budget_ms=0 traced=0 warm=0 folder=. \
+        variant=standard variant=async \
         variant=uvm 3>&1 | sed -n 's/^{"variant":"\(.\).*"running"}$/\1/p' | head -n 18 | paste -d '' - - -
 }
 
