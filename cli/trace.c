@@ -37,7 +37,11 @@ static void prepare_injection(const target *device) {
         refuse("%s is set, so another tool is tracing already; CUDA takes only one", variable);
     }
     setenv(variable, library, 1);
+#if __has_include(<nvtx3/nvToolsExt.h>)
     setenv("NVTX_INJECTION64_PATH", library, 1);
+#else
+    say("NVTX ranges will not be shown: its headers were missing; 'make test' installs them");
+#endif
     free(library);
 }
 

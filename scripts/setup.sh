@@ -105,6 +105,11 @@ links() {
     fi
 }
 
+# NVTX is headers alone, of any version. conda-forge's toolkits leave them out.
+find_nvtx() {
+    nvtx_include=$(first_folder_with nvtx3/nvToolsExt.h "$cuda_include" "$deps"/nvtx/targets/*/include)
+}
+
 have_gnuplot() { have "${FAULTLINE_GNUPLOT:-gnuplot}" || [[ -x $deps/gnuplot/bin/gnuplot ]]; }
 have_make() { have make || [[ -x $deps/make/bin/make ]]; }
 
@@ -180,7 +185,15 @@ elif ! have_gnuplot && [[ ! -e $output ]]; then
         say "going on without gnuplot: runs will be measured but not drawn"
 fi
 
-header_folders=$(printf '%s\n' "$cuda_include" "$cupti_include" | sort -u | sed '\|^/usr/include$|d')
+if [[ $mode ]]; then
+    require nvtx '' '' cuda-nvtx-dev find_nvtx
+elif ! find_nvtx && [[ ! -e $output ]]; then
+    (require nvtx '' '' cuda-nvtx-dev find_nvtx) ||
+        say "going on without NVTX's headers: a traced program's ranges will not be shown"
+fi
+
+find_nvtx || nvtx_include=$cuda_include
+header_folders=$(printf '%s\n' "$cuda_include" "$cupti_include" "$nvtx_include" | sort -u | sed '\|^/usr/include$|d')
 description="CC := $cc
 CXX := $cxx
 NVCC := $nvcc

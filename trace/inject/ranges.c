@@ -2,6 +2,7 @@
 #include "trace/clock.h"
 #include "trace/inject/writer.h"
 
+#if __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -154,3 +155,4 @@ int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t export_table) {
     }
     return callbacks != NULL;
 }
+#endif
