@@ -4,7 +4,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 folders=(benchmarks cli common emulator examples gen report synth tests trace workloads)
-read -ra c_flags <<<"${C_FLAGS:?}"
+# shellcheck disable=SC2162 # the flags are escaped for a shell
+read -a c_flags <<<"${C_FLAGS:?}"
 read -ra emulated_flags <<<"${EMULATED_FLAGS:?}"
 
 # gen/samples is input, in the notation and style of other people's programs.
