@@ -5,6 +5,7 @@
  * is streamed once, with enough arithmetic to overlap, and a small result comes back. */
 #include "knn.h"
 
+#include "common/interval.h"
 #include "common/parallel.h"
 #include "workloads/shared/cloud/cloud.h"
 
@@ -36,16 +37,12 @@ static const fl_param params[] = {
     {0},
 };
 
-static uint64_t smaller(uint64_t a, uint64_t b) {
-    return a < b ? a : b;
-}
-
 static uint64_t plan_batch_points(const fl_job *job, const fl_state *s, uint64_t query_blocks) {
     uint64_t points = fl_divide_up(s->points.count, fl_divide_up(ENOUGH_BLOCKS, query_blocks));
-    points = smaller(points, s->query_count > LONG_BATCH ? s->query_count : LONG_BATCH);
+    points = lesser(points, s->query_count > LONG_BATCH ? s->query_count : LONG_BATCH);
     points = points < SHORT_BATCH ? SHORT_BATCH : points;
     uint64_t batches = fl_count_or(job, "blocks", fl_divide_up(s->points.count, points));
-    return fl_divide_up(s->points.count, smaller(batches, MOST_BATCHES) * CLOUD_TILE) * CLOUD_TILE;
+    return fl_divide_up(s->points.count, lesser(batches, MOST_BATCHES) * CLOUD_TILE) * CLOUD_TILE;
 }
 
 static void plan_launches(const fl_job *job, fl_state *s) {
@@ -82,7 +79,7 @@ static void plan(fl_job *job, fl_state *s) {
         refuse("knn: k is %" PRIu64 "; it must be below the number of points, %" PRIu64, s->k,
                s->points.count);
     }
-    s->query_count = smaller(fl_count_or(job, "queries", s->points.count), s->points.count);
+    s->query_count = lesser(fl_count_or(job, "queries", s->points.count), s->points.count);
     plan_launches(job, s);
     uint64_t entries = s->query_count * s->k;
     s->queries =

@@ -5,6 +5,7 @@
  * The whole wall travels in and is read once, a band at a time; one row travels out. */
 #include "pathfinder.h"
 
+#include "common/interval.h"
 #include "common/parallel.h"
 #include "common/random.h"
 #include "common/workload.h"
@@ -32,14 +33,10 @@ static const fl_param params[] = {
     {0},
 };
 
-static uint64_t least(uint64_t a, uint64_t b) {
-    return a < b ? a : b;
-}
-
 static void plan(fl_job *job, fl_state *s) {
     s->rows = fl_count(job, "rows");
     s->columns = fl_count(job, "columns");
-    s->band = least(fl_count(job, "band"), s->rows);
+    s->band = lesser(fl_count(job, "band"), s->rows);
     s->launches = fl_divide_up(s->rows, s->band);
     s->halo = fl_divide_up(s->band, PATHFINDER_QUAD);
     uint64_t threads = fl_count_or(job, "threads", 256);
@@ -85,7 +82,7 @@ static void prepare(fl_job *job, fl_state *s) {
         memcpy(above + 1, s->wanted, s->columns * sizeof *above);
         for (uint64_t i = 0; i < s->columns; i++) {
             s->wanted[i] =
-                weights[i] + (uint32_t)least(least(above[i], above[i + 1]), above[i + 2]);
+                weights[i] + (uint32_t)lesser(lesser(above[i], above[i + 1]), above[i + 2]);
         }
     }
 }
@@ -94,7 +91,7 @@ static void steps(fl_run *run, fl_state *s) {
     fl_buffer *before = NULL;
     for (uint64_t launch = 0; launch < s->launches; launch++) {
         uint64_t first_row = launch * s->band;
-        uint64_t rows = least(s->band, s->rows - first_row);
+        uint64_t rows = lesser(s->band, s->rows - first_row);
         fl_buffer *after = s->costs[(s->launches - 1 - launch) % 2];
         fl_shape shape = s->shape;
         shape.bytes = (double)((rows + (before ? 2 : 1)) * s->columns * sizeof(uint32_t));
@@ -117,7 +114,7 @@ static void report(fl_job *job, fl_state *s) {
     uint64_t cheapest = UINT64_MAX;
     uint64_t sum = 0;
     for (uint64_t i = 0; i < s->columns; i++) {
-        cheapest = least(cheapest, costs[i]);
+        cheapest = lesser(cheapest, costs[i]);
         sum += costs[i];
     }
     fl_answer(job, "cheapest", (double)cheapest);

@@ -1,6 +1,8 @@
 /* From a graph to buffers and launch shapes. */
 #include "network.h"
 
+#include "common/interval.h"
+
 #include <stdlib.h>
 
 enum {
@@ -14,14 +16,6 @@ enum {
 
 /* What the reference can do in about half a second on 16 cores. */
 static const uint64_t REFERENCE_MULTIPLY_ADDS = 40000000000;
-
-static uint64_t smaller(uint64_t a, uint64_t b) {
-    return a < b ? a : b;
-}
-
-static uint64_t larger(uint64_t a, uint64_t b) {
-    return a > b ? a : b;
-}
 
 /* 0 if nothing reads it. */
 static size_t last_reader(const network *net, const network_layer *layer) {
@@ -55,7 +49,7 @@ static void assign_store(network *net, size_t index) {
     layer->store = store ? store : &net->stores[net->store_count++];
     layer->store->role = role;
     layer->store->busy_until = reader;
-    layer->store->image_floats = larger(layer->store->image_floats, network_floats(layer));
+    layer->store->image_floats = greater(layer->store->image_floats, network_floats(layer));
 }
 
 static fl_buffer *declare_numbered(fl_job *job, const char *kind, size_t number, fl_role role,
@@ -87,7 +81,7 @@ static uint64_t best_part_steps(uint64_t tiles, uint64_t steps, uint64_t multipr
     for (uint64_t parts = 1; parts * LEAST_PART_STEPS <= steps; parts++) {
         uint64_t waves = fl_divide_up(tiles * parts, multiprocessors);
         uint64_t part_steps = fl_divide_up(steps, parts);
-        uint64_t cost = larger(waves, LEAST_WAVES) * (part_steps + BLOCK_STEPS) + parts;
+        uint64_t cost = greater(waves, LEAST_WAVES) * (part_steps + BLOCK_STEPS) + parts;
         if (waves <= MOST_WAVES && cost < least_cost) {
             least_cost = cost;
             best = part_steps;
@@ -98,7 +92,7 @@ static uint64_t best_part_steps(uint64_t tiles, uint64_t steps, uint64_t multipr
 
 static fl_shape convolution_shape(network_layer *layer, uint64_t batch, uint64_t multiprocessors) {
     uint64_t pixels = network_pixels(layer);
-    layer->group = (uint32_t)fl_divide_up(batch, larger(batch * pixels / GROUP_PIXELS, 1));
+    layer->group = (uint32_t)fl_divide_up(batch, greater(batch * pixels / GROUP_PIXELS, 1));
     layer->tile_quads =
         layer->map.quads > NETWORK_NARROW_QUADS ? NETWORK_WIDE_QUADS : NETWORK_NARROW_QUADS;
     uint64_t groups = fl_divide_up(batch, layer->group);
@@ -142,9 +136,9 @@ static void declare_partial_sums(fl_job *job, network *net) {
     for (size_t i = 1; i < net->layer_count; i++) {
         const uint64_t *grid = net->layers[i].shape.grid;
         if (grid[2] > 1) {
-            tiles = larger(tiles, grid[0] * grid[1]);
-            quads = larger(quads, grid[0] * grid[1] * grid[2] * NETWORK_TILE_PIXELS *
-                                      net->layers[i].tile_quads);
+            tiles = greater(tiles, grid[0] * grid[1]);
+            quads = greater(quads, grid[0] * grid[1] * grid[2] * NETWORK_TILE_PIXELS *
+                                       net->layers[i].tile_quads);
         }
     }
     if (tiles > 0) {
@@ -154,8 +148,8 @@ static void declare_partial_sums(fl_job *job, network *net) {
 }
 
 void network_end(fl_job *job, network *net) {
-    net->pictures = smaller(smaller(net->batch, NETWORK_MOST_PICTURES),
-                            larger(REFERENCE_MULTIPLY_ADDS / net->multiply_adds, 2));
+    net->pictures = lesser(lesser(net->batch, NETWORK_MOST_PICTURES),
+                           greater(REFERENCE_MULTIPLY_ADDS / net->multiply_adds, 2));
     net->picture_of = fl_allocate(job, net->batch, sizeof *net->picture_of);
     for (size_t i = 0; i < net->layer_count; i++) {
         assign_store(net, i);
