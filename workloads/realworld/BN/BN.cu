@@ -6,6 +6,7 @@
  * meet in device memory, and only a node's last one writes the small buffer that the host reads. */
 #include "BN.h"
 #include "common/kernel.cuh"
+#include "workloads/shared/last_block.cuh"
 
 namespace {
 
@@ -149,9 +150,7 @@ __device__ bn_key block_minimum(bn_key key, bn_key *by_warp) {
 
 __device__ void submit_block_result(bn_key key, uint32_t parts, bn_tally *tally, bn_key *result) {
     atomicMax(&tally->inverted_best, ~key);
-    __threadfence();
-    if (atomicInc(&tally->arrived, parts - 1) == parts - 1) {
-        __threadfence();
+    if (arrives_last(&tally->arrived, parts)) {
         *result = ~atomicExch(&tally->inverted_best, bn_key{0});
     }
 }

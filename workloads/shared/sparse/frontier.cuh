@@ -4,6 +4,7 @@
 
 #include "frontier.h"
 #include "search.cuh"
+#include "workloads/shared/last_block.cuh"
 #include "workloads/shared/prefix_sum.cuh"
 
 /* Calls visit(i, place, owner) for this lane's i-th edge of the tile from `first`: its place in the
@@ -63,12 +64,8 @@ __device__ __forceinline__ frontier_size frontier_reserve(frontier_tally *tally,
 /* The last block hands the size over, so that no atomic falls on memory that the host reads. */
 __device__ __forceinline__ void frontier_hand_over(frontier_tally *tally, frontier_size *size) {
     __syncthreads();
-    if (threadIdx.x == 0) {
-        __threadfence();
-        if (atomicInc(&tally->blocks_done, gridDim.x - 1) == gridDim.x - 1) {
-            __threadfence();
-            *size = atomicExch(&tally->found, frontier_size{0});
-        }
+    if (threadIdx.x == 0 && arrives_last(&tally->blocks_done, gridDim.x)) {
+        *size = atomicExch(&tally->found, frontier_size{0});
     }
 }
 
