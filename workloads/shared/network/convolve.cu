@@ -6,6 +6,7 @@
  * Late layers have too few tiles to fill a GPU, so gridDim.z cuts their sums into parts. The last
  * part of a tile to finish adds them all, in a fixed order. */
 #include "convolve.cuh"
+#include "workloads/shared/tile_feed.cuh"
 
 namespace {
 
@@ -19,13 +20,6 @@ constexpr uint32_t GATHERED = PIXEL_QUADS / NETWORK_THREADS; /* by a thread in a
 struct place {
     uint64_t first_image;
     uint32_t rows, tile_row, tile_column, down, across;
-};
-
-/* A quad to stage; zeros if it does not exist. */
-struct source {
-    const float4 *array;
-    uint32_t index;
-    bool exists;
 };
 
 /* Neighbouring lanes share their weights and lanes two apart their pixels, which lets shared memory
@@ -47,7 +41,7 @@ __device__ __forceinline__ place locate(fl_work work, const network_convolve_arg
 /* The input's quad for this thread in each of its patches. */
 __device__ __forceinline__ void find_pixels(const network_convolve_args &args, const float4 *input,
                                             const patch (&patches)[GATHERED], uint32_t step,
-                                            source *sources) {
+                                            quad_source *sources) {
     const patch term = term_in_window(args, step * STEP + threadIdx.x % STEP);
     FL_UNROLL
     for (uint32_t i = 0; i < GATHERED; i++) {
@@ -57,7 +51,7 @@ __device__ __forceinline__ void find_pixels(const network_convolve_args &args, c
 
 template <uint32_t Columns>
 __device__ __forceinline__ void find_weights(const network_convolve_args &args, const place &at,
-                                             uint32_t step, source *sources) {
+                                             uint32_t step, quad_source *sources) {
     constexpr uint32_t WIDTH = Columns * ACROSS;
     const auto *weights = static_cast<const float4 *>(args.weights);
     const uint32_t terms = network_depth(args.in, args.window) * NETWORK_QUAD;
@@ -68,25 +62,6 @@ __device__ __forceinline__ void find_weights(const network_convolve_args &args, 
             step * STEP * NETWORK_QUAD + i * (NETWORK_THREADS / WIDTH) + threadIdx.x / WIDTH;
         sources[i] = {weights, term * args.out.quads + column,
                       term < terms && column < args.out.quads};
-    }
-}
-
-/* Ordinary loads are all issued before the first store waits for one. */
-template <bool Async, uint32_t Count>
-__device__ __forceinline__ void stage_all(float4 *staged, const source (&sources)[Count]) {
-    float4 values[Count];
-    FL_UNROLL
-    for (uint32_t i = 0; i < Count; i++) {
-        values[i] = !Async && sources[i].exists ? sources[i].array[sources[i].index] : float4{};
-    }
-    FL_UNROLL
-    for (uint32_t i = 0; i < Count; i++) {
-        if (Async && sources[i].exists) {
-            fl_stage<Async>(&staged[i * NETWORK_THREADS + threadIdx.x],
-                            &sources[i].array[sources[i].index]);
-        } else {
-            staged[i * NETWORK_THREADS + threadIdx.x] = values[i];
-        }
     }
 }
 
@@ -196,13 +171,12 @@ __device__ __forceinline__ void convolve(fl_work work, const network_convolve_ar
     const uint32_t first_step = blockIdx.z * args.part_steps;
     const uint32_t steps =
         min(args.part_steps, (network_depth(args.in, args.window) + STEP - 1) / STEP - first_step);
-    auto tiles = fl_start_pipeline<Async>(work, steps, [&](uint64_t done, uint32_t stage) {
-        const uint32_t step = first_step + static_cast<uint32_t>(done);
-        source sources[GATHERED + Columns];
-        find_pixels(args, input, patches, step, sources);
-        find_weights<Columns>(args, at, step, sources + GATHERED);
-        stage_all<Async>(&fl_shared<float4>()[size_t{stage} * STAGE_QUADS], sources);
-    });
+    auto tiles = start_tile_feed<Async, GATHERED + Columns, NETWORK_THREADS>(
+        work, steps, [&](uint32_t done, quad_source *sources) {
+            const uint32_t step = first_step + done;
+            find_pixels(args, input, patches, step, sources);
+            find_weights<Columns>(args, at, step, sources + GATHERED);
+        });
 
     const uint32_t column = at.tile_column + at.across;
     const bool has_sums = at.tile_row + at.down < at.rows && column < args.out.quads;
