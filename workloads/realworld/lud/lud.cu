@@ -5,6 +5,7 @@
  * the tile shrinks, and after each 16 pivots a whole row of registers drops out of the loop. */
 #include "common/kernel.cuh"
 #include "lud.h"
+#include "workloads/shared/tile_feed.cuh"
 
 constexpr uint32_t SIDE = LUD_SLAB;        /* threads along a tile's edge */
 constexpr uint32_t HELD = LUD_TILE / SIDE; /* elements that a thread holds along it */
@@ -200,12 +201,18 @@ __device__ void lud_update(fl_work work, const lud_update_args &args) {
     const uint32_t warp = threadIdx.x / FL_WARP;
     const uint32_t x = (warp % 2 * WIDE + threadIdx.x % WIDE) * QUAD;
     const uint32_t y = (warp / 2 * (FL_WARP / WIDE) + threadIdx.x % FL_WARP / WIDE) * QUAD;
-    const float *upper = args.packed + uint64_t{blockIdx.x} * 2 * LUD_TILE_CELLS;
-    const float *lower = args.packed + (uint64_t{blockIdx.y} * 2 + 1) * LUD_TILE_CELLS;
-    auto slabs = fl_start_pipeline<Async>(work, HELD, [&](uint64_t step, uint32_t stage) {
-        stage_slab<Async>(slab_at(2 * stage), lower + step * LUD_SLAB_CELLS, LUD_SLAB_CELLS, 0);
-        stage_slab<Async>(slab_at(2 * stage + 1), upper + step * LUD_SLAB_CELLS, LUD_SLAB_CELLS, 0);
-    });
+    constexpr uint32_t TILE_QUADS = LUD_TILE_CELLS / QUAD;
+    constexpr uint32_t OWN = LUD_SLAB_CELLS / QUAD / LUD_THREADS; /* a thread's quads of a slab */
+    const auto *packed = reinterpret_cast<const float4 *>(args.packed) + threadIdx.x;
+    const float4 *upper = packed + uint64_t{blockIdx.x} * 2 * TILE_QUADS;
+    const float4 *lower = packed + (uint64_t{blockIdx.y} * 2 + 1) * TILE_QUADS;
+    auto slabs = start_tile_feed<Async, 2 * OWN, LUD_THREADS>(
+        work, HELD, [&](uint32_t step, quad_source *sources) {
+            FL_UNROLL
+            for (uint32_t i = 0; i < 2 * OWN; i++) {
+                sources[i] = {i < OWN ? lower : upper, (step * OWN + i % OWN) * LUD_THREADS, true};
+            }
+        });
 
     auto row_at = [&](uint32_t i) {
         const uint32_t row = (blockIdx.y + 1) * LUD_TILE + i / QUAD * HALF + i % QUAD + y;
