@@ -23,15 +23,15 @@ double median_of(number_list *values) {
     return (values->at[(values->count - 1) / 2] + values->at[values->count / 2]) / 2;
 }
 
-estimate median_with_interval(number_list *values) {
+estimate median_with_interval(number_list *values, double chance) {
     estimate median = {median_of(values), NAN, NAN};
     double n = (double)values->count;
     /* The number of values below the true median is binomial(n, 1/2): trim each end while the
-     * chance that the median lies beyond it stays within 2.5%. */
+     * chance that the median lies beyond it stays within its half. */
     double tail = 0;
     for (size_t k = 0; k < values->count; k++) {
         tail += exp(lgamma(n + 1) - lgamma((double)k + 1) - lgamma(n - (double)k + 1) - n * M_LN2);
-        if (tail > 0.025) {
+        if (tail > chance / 2) {
             break;
         }
         median.low = values->at[k];
@@ -40,7 +40,7 @@ estimate median_with_interval(number_list *values) {
     return median;
 }
 
-estimate mean_with_interval(const number_list *values) {
+estimate mean_with_interval(const number_list *values, double chance) {
     double count = (double)values->count;
     double mean = 0;
     double squares = 0;
@@ -54,7 +54,7 @@ estimate mean_with_interval(const number_list *values) {
         squares += (values->at[i] - mean) * (values->at[i] - mean);
     }
     double margin =
-        student_critical(0.05, (uint32_t)values->count - 1) * sqrt(squares / (count - 1) / count);
+        student_critical(chance, (uint32_t)values->count - 1) * sqrt(squares / (count - 1) / count);
     return (estimate){mean, mean - margin, mean + margin};
 }
 

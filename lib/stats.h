@@ -20,13 +20,16 @@ enum { MIN_FOR_INTERVAL = 6, MIN_PROCESSES_FOR_INTERVAL = 3 };
 
 void sort_numbers(number_list *values);
 
-/* Both sort `values`. The interval is distribution-free, holds the median with at least 95%
- * confidence, and does not exist below MIN_FOR_INTERVAL values. */
-double median_of(number_list *values);
-estimate median_with_interval(number_list *values);
+/* How often a quoted interval may miss the true value: each is a 95% interval. */
+#define QUOTED_CHANCE 0.05
 
-/* With Student's 95% interval, which does not exist for a single value. */
-estimate mean_with_interval(const number_list *values);
+/* Both sort `values`. The interval is distribution-free, and misses the median with at most that
+ * chance. With too few values, which is under MIN_FOR_INTERVAL for QUOTED_CHANCE, there is none. */
+double median_of(number_list *values);
+estimate median_with_interval(number_list *values, double chance);
+
+/* With Student's interval, which does not exist for a single value. */
+estimate mean_with_interval(const number_list *values, double chance);
 
 /* Whether there is an interval, and both its ends are within that fraction of the value. */
 bool is_within(estimate median, double fraction);

@@ -78,7 +78,7 @@ metrics metrics_summarise(const sample_list *samples) {
 
 estimate metrics_median(const sample_list *samples, metric_id which) {
     number_list values = sorted_measurements(samples, which);
-    estimate median = median_with_interval(&values);
+    estimate median = median_with_interval(&values, QUOTED_CHANCE);
     free(values.at);
     return median;
 }

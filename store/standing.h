@@ -1,5 +1,5 @@
 /* Where each policy stands against the best, in one scenario. The driver uses this to decide when
- * to stop measuring, and the report to give its verdicts. docs/method.md describes the rule. */
+ * to stop measuring, and the report to give its verdicts. docs/verdicts.md describes the rule. */
 #ifndef FAULTLINE_STORE_STANDING_H
 #define FAULTLINE_STORE_STANDING_H
 
@@ -24,6 +24,9 @@ typedef struct {
  * interval is Student's, on the logarithms of each process's ratio. With a single process it comes
  * from that one's rounds, and says nothing of other processes. */
 estimate paired_ratio(const process_list *a, const process_list *b);
+
+/* Whether that interval lies above TIE_MARGIN, or a much wider one above 1. */
+bool is_shown_slower(const process_list *a, const process_list *b);
 
 /* Fills in a standing for each of `count` policies, all of which have samples. Returns the best. */
 size_t rank_policies(const process_list *const *samples, size_t count, policy_standing *standings);

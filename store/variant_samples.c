@@ -90,7 +90,7 @@ static estimate with_student_interval(estimate median, number_list *process_medi
     for (size_t i = 0; i < process_medians->count; i++) {
         process_medians->at[i] = log(process_medians->at[i]);
     }
-    estimate mean = mean_with_interval(process_medians);
+    estimate mean = mean_with_interval(process_medians, QUOTED_CHANCE);
     return (estimate){median.value, fmin(exp(mean.low), median.value),
                       fmax(exp(mean.high), median.value)};
 }
@@ -102,7 +102,7 @@ estimate samples_median(const variant_samples *of, metric_id which) {
     for (size_t i = 0; i < processes.count; i++) {
         PUSH(medians, median_of(&processes.at[i]));
     }
-    estimate between = median_with_interval(&medians);
+    estimate between = median_with_interval(&medians, QUOTED_CHANCE);
     if (!isnan(median.low) && medians.count > 0) {
         median.low = fmin(median.low, isnan(between.low) ? medians.at[0] : between.low);
         median.high =

@@ -73,7 +73,7 @@ double offload_paid(const sample_list *device, const sample_list *cpu) {
     for (size_t i = 0; i < device->count && i < cpu->count; i++) {
         PUSH(log_ratios, log(device->at[i].of[TOTAL_MS] / cpu->at[i].of[TOTAL_MS]));
     }
-    estimate mean = mean_with_interval(&log_ratios);
+    estimate mean = mean_with_interval(&log_ratios, QUOTED_CHANCE);
     free(log_ratios.at);
     return mean.high < 0 ? 1 : mean.low > 0 ? 0 : (double)NAN;
 }

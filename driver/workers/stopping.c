@@ -66,22 +66,33 @@ static double typical_ms(const contender *row) {
         .value;
 }
 
+static bool is_open(scenario_ranking ranked, const contender *rows, size_t count) {
+    bool open = false;
+    for (size_t i = 0; i < count; i++) {
+        open |= rows[i].active &&
+                (ranked.by_row[i] == STANDING_UNDECIDED ||
+                 (ranked.policies == 1 && ranked.best == i && samples_are_noisy(&rows[i].found)));
+    }
+    return open;
+}
+
 bool retire_decided(contender *rows, size_t count, uint64_t processes) {
     scenario_ranking once = rank_rows(rows, count, TOTAL_MS);
     scenario_ranking steady = rank_rows(rows, count, STEADY_MS);
-    bool open = false;
+    bool once_open = is_open(once, rows, count);
+    bool steady_open = is_open(steady, rows, count);
     for (size_t i = 0; i < count; i++) {
-        bool lost = once.by_row[i] == STANDING_SLOWER && steady.by_row[i] == STANDING_SLOWER;
-        uint64_t enough =
-            typical_ms(&rows[i]) > VERY_SLOW_MS ? MIN_PROCESSES_IF_VERY_SLOW : MIN_PROCESSES;
-        rows[i].active &= !(lost && processes >= enough);
-        open |= rows[i].active &&
-                (once.by_row[i] == STANDING_UNDECIDED || steady.by_row[i] == STANDING_UNDECIDED ||
-                 (once.policies == 1 && samples_are_noisy(&rows[i].found)));
+        bool contends_once = once.by_row[i] != STANDING_SLOWER;
+        bool contends_steady = steady.by_row[i] != STANDING_SLOWER;
+        if (processes >= MIN_PROCESSES) {
+            rows[i].active &= (once_open && contends_once) || (steady_open && contends_steady);
+        } else if (processes >= MIN_PROCESSES_IF_VERY_SLOW && typical_ms(&rows[i]) > VERY_SLOW_MS) {
+            rows[i].active &= contends_once || contends_steady;
+        }
     }
     free(once.by_row);
     free(steady.by_row);
-    return open;
+    return once_open || steady_open;
 }
 
 bool all_are_precise(const contender *rows, size_t count) {
@@ -100,6 +111,16 @@ bool needs_warm_up(const contender *rows, size_t count, size_t index) {
         quickest = rows[i].active ? fmin(quickest, typical_ms(&rows[i])) : quickest;
     }
     return !(typical_ms(&rows[index]) > fmax(ALWAYS_WARMED_UP_MS, WARMED_UP_WITHIN * quickest));
+}
+
+/* A gain within the noise would give a break-even count that means nothing. */
+static bool gain_may_be_noise(const contender *row, const contender *rival) {
+    process_list own = samples_by_process(&row->found, STEADY_MS);
+    process_list other = samples_by_process(&rival->found, STEADY_MS);
+    bool may_be = !isnan(paired_ratio(&other, &own).low) && !is_shown_slower(&other, &own);
+    free_processes(&own);
+    free_processes(&other);
+    return may_be;
 }
 
 static estimate ratio_of(const contender *row, const contender *rival, metric_id time) {
@@ -122,8 +143,7 @@ void set_break_even_rounds(contender *rows, size_t count) {
     const contender *best_once = &rows[once.best];
     const contender *best_steady = &rows[steady.best];
     for (contender *row = rows; row < rows + count; row++) {
-        /* A gain within the noise would give a count that means nothing. */
-        if (has_times(row, STEADY_MS) && !(ratio_of(row, best_once, STEADY_MS).high >= 1)) {
+        if (has_times(row, STEADY_MS) && !gain_may_be_noise(row, best_once)) {
             row->found.break_even_rounds = break_even_rounds(
                 paired_ms(row, best_once, TOTAL_MS), paired_ms(row, best_steady, STEADY_MS),
                 paired_ms(best_once, best_once, TOTAL_MS),

@@ -16,8 +16,8 @@ typedef struct {
     uint64_t reports; /* processes that have sent its row */
 } contender;
 
-/* After `processes` timed ones: deactivates the variants that need no more. Returns whether any
- * verdict is still open, or a lone policy's time still noisy. */
+/* After `processes` timed ones: deactivates the variants that have no part in an open verdict.
+ * Returns whether any is still open, or a lone policy's time still noisy. */
 bool retire_decided(contender *rows, size_t count, uint64_t processes);
 
 /* Whether every active variant's times are known to PRECISION_WANTED. */

@@ -18,9 +18,11 @@ static outcome outcome_of(const scenario_verdict *verdict, const char *policy, c
     if (!before || !after || before == after) {
         return NOT_TIMED;
     }
-    estimate gain = paired_ratio(scenario_samples(before->row, verdict->scenario),
-                                 scenario_samples(after->row, verdict->scenario));
-    return gain.high <= TIE_MARGIN ? DOES_NOT_PAY : gain.low > 1 ? PAYS : NOT_SHOWN;
+    const process_list *without = scenario_samples(before->row, verdict->scenario);
+    const process_list *with = scenario_samples(after->row, verdict->scenario);
+    return paired_ratio(without, with).high <= TIE_MARGIN ? DOES_NOT_PAY
+           : is_shown_slower(without, with)               ? PAYS
+                                                          : NOT_SHOWN;
 }
 
 static void check_remedy(const results *run, const case_verdict *verdict, finding *one) {

@@ -76,6 +76,19 @@ static uint64_t processes_of(const made_up_case *made, size_t row) {
     return made->rows[row].found.process_ends.count;
 }
 
+static void rank_when_reused(const made_up_case *made, policy_standing *found) {
+    process_list samples[MAX_ROWS];
+    const process_list *pointers[MAX_ROWS];
+    for (size_t i = 0; i < made->count; i++) {
+        samples[i] = samples_by_process(&made->rows[i].found, STEADY_MS);
+        pointers[i] = &samples[i];
+    }
+    rank_policies(pointers, made->count, found);
+    for (size_t i = 0; i < made->count; i++) {
+        free_processes(&samples[i]);
+    }
+}
+
 typedef struct {
     unsigned first[STANDING_UNDECIDED + 1], second[STANDING_UNDECIDED + 1];
 } standing_counts;
@@ -86,14 +99,10 @@ static standing_counts count_standings(double second_over_first, double spread) 
     for (int trial = 0; trial < TRIALS; trial++) {
         made_up_case made = measure((truth[]){
             {"standard", 30, 10, spread}, {"pinned", 30, 10 * second_over_first, spread}, {0}});
-        process_list a = samples_by_process(&made.rows[0].found, STEADY_MS);
-        process_list b = samples_by_process(&made.rows[1].found, STEADY_MS);
         policy_standing found[2];
-        rank_policies((const process_list *[]){&a, &b}, 2, found);
+        rank_when_reused(&made, found);
         counts.first[found[0].is]++;
         counts.second[found[1].is]++;
-        free_processes(&a);
-        free_processes(&b);
         release(&made);
     }
     return counts;
@@ -142,6 +151,29 @@ static void equal_policies_are_tied(void **state) {
     assert_in_range(counts.first[STANDING_SLOWER] + counts.second[STANDING_SLOWER], 0, TRIALS / 20);
 }
 
+/* The best of several looks better than it is, and every process is another chance to be wrong. */
+static void few_verdicts_among_equal_policies_call_any_slower(void **state) {
+    (void)state;
+    host_spread = 0;
+    unsigned wrong = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        made_up_case made = measure((truth[]){{"pinned", 300, 25, 0.04},
+                                              {"pipelined", 300, 25, 0.04},
+                                              {"graph", 300, 25, 0.04},
+                                              {"registered", 60, 25, 0.04},
+                                              {0}});
+        policy_standing found[MAX_ROWS];
+        rank_when_reused(&made, found);
+        bool any = false;
+        for (size_t i = 0; i < made.count; i++) {
+            any |= found[i].is == STANDING_SLOWER;
+        }
+        wrong += any;
+        release(&made);
+    }
+    assert_in_range(wrong, 0, TRIALS / 10);
+}
+
 /* Of a policy whose time is that many times its rival's, in each process. */
 static policy_standing standing_with(const double *ratios, size_t count) {
     process_list rival = {0};
@@ -167,6 +199,10 @@ static void each_standing_follows_from_the_interval(void **state) {
     assert_int_equal(standing_with((double[]){0.9, 1.3, 1.1}, 3).is, STANDING_UNDECIDED);
     assert_int_equal(standing_with((double[]){0.9, 0.99, 1.01}, 3).is, STANDING_BEST);
     assert_int_equal(standing_with((double[]){3}, 1).is, STANDING_UNDECIDED);
+    /* An H200 gave these for `graph` over `pinned`, which did the same work in the same memory. */
+    policy_standing lucky = standing_with((double[]){1.079, 1.034, 1.007, 1.033, 1.037}, 5);
+    assert_true(lucky.over_best.low > 1);
+    assert_int_equal(lucky.is, STANDING_UNDECIDED);
     /* The logarithms have mean 0.2 and deviation 0.1, and t is 4.3027 at two degrees of freedom. */
     estimate ratio = standing_with((double[]){exp(0.1), exp(0.2), exp(0.3)}, 3).over_best;
     assert_near(log(ratio.value), 0.2, 1e-9);
@@ -186,6 +222,18 @@ static void processes_go_to_the_policies_that_are_undecided(void **state) {
     assert_int_equal(processes_of(&made, 1), made.processes);
     assert_int_equal(processes_of(&made, 2), MIN_PROCESSES);
     assert_int_equal(processes_of(&made, 3), MIN_PROCESSES);
+    release(&made);
+}
+
+static void the_winner_of_a_decided_scenario_is_not_run_for_the_other(void **state) {
+    (void)state;
+    host_spread = 0;
+    made_up_case made = measure((truth[]){
+        {"staged", 30, 90, 0.001}, {"pinned", 900, 10, 0.2}, {"registered", 300, 10, 0.2}, {0}});
+    assert_true(made.processes > MIN_PROCESSES);
+    assert_int_equal(processes_of(&made, 0), MIN_PROCESSES);
+    assert_int_equal(processes_of(&made, 1), made.processes);
+    assert_int_equal(processes_of(&made, 2), made.processes);
     release(&made);
 }
 
@@ -242,8 +290,10 @@ int main(void) {
         cmocka_unit_test(a_policy_that_lost_to_a_tied_one_is_slower),
         cmocka_unit_test(a_slowdown_of_5_percent_is_found_on_an_unsteady_host),
         cmocka_unit_test(equal_policies_are_tied),
+        cmocka_unit_test(few_verdicts_among_equal_policies_call_any_slower),
         cmocka_unit_test(each_standing_follows_from_the_interval),
         cmocka_unit_test(processes_go_to_the_policies_that_are_undecided),
+        cmocka_unit_test(the_winner_of_a_decided_scenario_is_not_run_for_the_other),
         cmocka_unit_test(a_clear_case_stops_at_once_and_a_very_slow_loser_sooner),
         cmocka_unit_test(a_lone_policy_runs_while_it_is_noisy),
         cmocka_unit_test(break_even_is_against_the_policy_that_is_best_once),

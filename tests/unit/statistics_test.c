@@ -31,11 +31,11 @@ static void the_medians_interval_has_the_tabled_ranks(void **state) {
         while ((double)values.count < ranks[i][0]) {
             PUSH(values, ranks[i][0] - (double)values.count);
         }
-        estimate median = median_with_interval(&values);
+        estimate median = median_with_interval(&values, QUOTED_CHANCE);
         assert_true(median.value == (ranks[i][0] + 1) / 2 && median.low == ranks[i][1] &&
                     median.high == ranks[i][2]);
         values.count = 5;
-        assert_false(is_precise(median_with_interval(&values)));
+        assert_false(is_precise(median_with_interval(&values, QUOTED_CHANCE)));
         free(values.at);
     }
     assert_true(is_precise((estimate){100, 99.1, 100.9}));
