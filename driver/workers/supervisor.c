@@ -47,13 +47,21 @@ static size_t position_of(const measurement *m, const json_t *message) {
     fail("a worker reported on '%s', which it was not asked to run", name);
 }
 
-static void stop_if_not_ok(contender *row) {
+/* A variant that is skipped is often skipped in every case, for the same reason. */
+static void stop_if_not_ok(experiment_run *s, contender *row) {
     row_status status = samples_status(&row->found);
-    if (status != STATUS_OK) {
-        row->active = false;
+    if (status == STATUS_OK) {
+        return;
+    }
+    row->active = false;
+    char *line = xasprintf("%s: %s: %s", row->variant->name, status_name(status),
+                           json_member_text(row->found.message, "reason"));
+    if (!strings_include(&s->skips_told, line)) {
         progress_clear();
-        log_info("  %s: %s: %s", row->variant->name, status_name(status),
-                 json_member_text(row->found.message, "reason"));
+        log_info("  %s", line);
+    }
+    if (status != STATUS_SKIPPED || !strings_add_once(&s->skips_told, line)) {
+        free(line);
     }
 }
 
@@ -61,7 +69,7 @@ static void stop_if_not_ok(contender *row) {
 static void receive(measurement *m, size_t i, json_t *message) {
     samples_add(&m->rows[i].found, message, m->processes > 0);
     m->rows[i].reports = m->started;
-    stop_if_not_ok(&m->rows[i]);
+    stop_if_not_ok(m->s, &m->rows[i]);
 }
 
 static void start_server(measurement *m) {
@@ -220,7 +228,7 @@ static void discard_for_changed_input(measurement *m, const table_row *rows, con
     for (size_t i = 0; i < m->count; i++) {
         if (rows[i].status == STATUS_NONE) {
             samples_discard(&m->rows[i].found, row_message(STATUS_FAILED, reason));
-            stop_if_not_ok(&m->rows[i]);
+            stop_if_not_ok(m->s, &m->rows[i]);
         }
     }
     free(reason);

@@ -15,6 +15,7 @@ typedef struct {
     experiment plan;
     variant_list variants;
     run_tables tables;
+    string_list skips_told;
     bool refused; /* a worker found that its case does not fit after all */
 } experiment_run;
 

@@ -139,8 +139,8 @@ void findings_print_remedies(FILE *out, const results *run, const finding_list *
             remedy_id fix = remedy_for(one);
             if (!shown[fix] && !one->refuted) {
                 fputs(heading, out);
-                print_wrapped(out, 4, "  %s%s: %s", kinds[one->kind].title, direction_of(one),
-                              remedy_text(fix));
+                print_wrapped(out, 4, "  %s%s%s: %s", kinds[one->kind].title, direction_of(one),
+                              remedy_condition(fix), remedy_text(fix));
                 shown[fix] = true;
                 heading = "";
             }

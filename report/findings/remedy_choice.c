@@ -83,3 +83,20 @@ remedy_id remedy_for(const finding *one) {
 const char *remedy_text(remedy_id which) {
     return texts[which];
 }
+
+const char *remedy_condition(remedy_id which) {
+    switch (which) {
+    case PIN_IF_REUSED:
+    case PREFETCH_ONCE_TO_DEVICE:
+    case PREFETCH_ONCE_TO_HOST:
+        return ", once";
+    case PIN_ONCE:
+    case PREFETCH_EACH_PART_TO_DEVICE:
+    case PREFETCH_EACH_PART_TO_HOST:
+        return ", repeated";
+    case COPY_SHARED_VALUES:
+        return ", of a few values";
+    default:
+        return "";
+    }
+}

@@ -26,4 +26,7 @@ typedef enum {
 remedy_id remedy_for(const finding *one);
 const char *remedy_text(remedy_id which);
 
+/* What tells this remedy from the others for its finding, as in ", repeated"; or "". */
+const char *remedy_condition(remedy_id which);
+
 #endif

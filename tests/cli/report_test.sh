@@ -77,6 +77,15 @@ test_an_emulated_first_page_has_each_policys_bytes_and_faults() {
     grep -Eq ">saxpy</a>.*<td>1.50</td><td>[0-9.]+</td><td class=gap></td><td>$faults</td></tr>" out/index.html
 }
 
+test_a_run_says_a_skip_once_and_tells_a_findings_remedies_apart() {
+    FAULTLINE_EMULATOR=pose_as_gpu=1 MANAGED=0 run 0 saxpy gemv --size tiny --variant standard,uvm --reps 1
+    same "$(grep -c 'faultline:   uvm: skipped: ' stderr)" 1
+    same "$(column out/summary.csv status variant=uvm | paste -sd ,)" skipped,skipped
+    run 0 embedding --size medium --variant standard
+    has stdout "pageable copies, once: Copy from or to pinned memory"
+    has stdout "pageable copies, repeated: Allocate the host buffer"
+}
+
 test_a_page_says_a_reason_and_a_remedy_once() {
     FAULTLINE_EMULATOR=pose_as_gpu=1 MANAGED=0 run 0 saxpy --size tiny --variant standard,uvm,uvm_prefetch --reps 1
     same "$(grep -c 'skipped: ' out/index.html)" 1
