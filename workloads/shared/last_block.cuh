@@ -8,7 +8,7 @@
  * wrote before their calls. The count starts at zero, and ends there. */
 __device__ __forceinline__ bool arrives_last(uint32_t *arrived, uint32_t blocks) {
 #ifdef __CUDACC__
-    /* Acquire and release are enough, and cheaper than a __threadfence() on each side. */
+    /* Acquire and release are enough; __threadfence() would be sequentially consistent. */
     uint32_t before = 0;
     asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
                  : "=r"(before)
