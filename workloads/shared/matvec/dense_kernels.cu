@@ -23,7 +23,7 @@ __device__ void dense_rows(fl_work work, const dense_rows_args &args) {
     }
 }
 
-FL_KERNEL(dense_rows, DENSE_MAX_THREADS, 1);
+FL_KERNEL(dense_rows, DENSE_MAX_THREADS, 2);
 
 /* A block sums one band of a strip that is a warp's float4s wide. Its warps take DENSE_ROWS rows
  * each in turn, and meet only at the end. No atomics are used, so the order of sums is fixed. */
@@ -77,7 +77,7 @@ __device__ void dense_columns(fl_work work, const dense_columns_args &args) {
     }
 }
 
-FL_KERNEL(dense_columns, DENSE_MAX_THREADS, 1);
+FL_KERNEL(dense_columns, DENSE_MAX_THREADS, 2);
 
 /* A thread makes one element of y. */
 template <bool Async>
