@@ -6,6 +6,7 @@
  * Late layers have too few tiles to fill a GPU, so gridDim.z cuts their sums into parts. The last
  * part of a tile to finish adds them all, in a fixed order. */
 #include "convolve.cuh"
+#include "workloads/shared/last_block.cuh"
 #include "workloads/shared/tile_feed.cuh"
 
 namespace {
@@ -104,8 +105,7 @@ __device__ __forceinline__ bool add_parts(const network_convolve_args &args,
     __threadfence();
     __syncthreads();
     if (threadIdx.x == 0) {
-        is_last = atomicInc(&args.arrivals[tile], gridDim.z - 1) == gridDim.z - 1;
-        __threadfence();
+        is_last = arrives_last(&args.arrivals[tile], gridDim.z);
     }
     __syncthreads();
     for (uint32_t part = 0; is_last && part < gridDim.z; part++) {
