@@ -64,45 +64,68 @@ uint8_t *host_map(uint64_t bytes, uint64_t *mapped_bytes) {
 
 typedef struct {
     enum { COPY, FILL, TOUCH } action;
-    uint8_t *to;
-    const uint8_t *from;
+    const host_array *arrays;
+    size_t count;
     uint8_t value;
-    uint64_t bytes, share_bytes;
+    uint64_t piece_bytes;
 } array_work;
 
-static void do_share(void *context, uint64_t index) {
+static uint64_t pieces_of(const host_array *array, uint64_t piece_bytes) {
+    return round_up(array->bytes, piece_bytes) / piece_bytes;
+}
+
+/* The pieces are numbered through all the arrays. */
+static void do_piece(void *context, uint64_t index) {
     const array_work *work = context;
-    uint64_t first = index * work->share_bytes;
-    uint64_t bytes = min_u64(work->share_bytes, work->bytes - first);
+    const host_array *array = work->arrays;
+    for (; index >= pieces_of(array, work->piece_bytes); array++) {
+        index -= pieces_of(array, work->piece_bytes);
+    }
+    uint64_t first = index * work->piece_bytes;
+    uint64_t bytes = min_u64(work->piece_bytes, array->bytes - first);
     if (work->action == COPY) {
-        memcpy(work->to + first, work->from + first, bytes);
+        memcpy(array->to + first, array->from + first, bytes);
     } else if (work->action == FILL) {
-        memset(work->to + first, work->value, bytes);
+        memset(array->to + first, work->value, bytes);
     } else {
         uint64_t page_bytes = (uint64_t)getpagesize();
         for (uint64_t at = 0; at < bytes; at += page_bytes) {
-            work->to[first + at] = 0;
+            array->to[first + at] = 0;
         }
     }
 }
 
-/* Shares are whole huge pages, so that no two threads fault on one page, or on one of the
- * unified-memory driver's blocks. */
+/* A thread takes the next piece whenever it is free. With equal shares, all would wait for the core
+ * that is slowest just then, and on a shared host the time would scatter twice as much.
+ *
+ * A piece is a huge page, so that no two threads fault on one page, or on one of the unified-memory
+ * driver's blocks. A lone thread takes each array whole, as a naive program would. */
 static void share_out(array_work work) {
-    work.share_bytes = round_up((work.bytes + thread_count - 1) / thread_count + (work.bytes == 0),
-                                HUGE_PAGE_BYTES);
-    pool_for_at_most(thread_count, round_up(work.bytes, work.share_bytes) / work.share_bytes,
-                     do_share, &work);
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < work.count; i++) {
+        bytes += work.arrays[i].bytes;
+    }
+    uint64_t threads = min_u64(thread_count, round_up(bytes, HUGE_PAGE_BYTES) / HUGE_PAGE_BYTES);
+    work.piece_bytes = threads > 1 ? HUGE_PAGE_BYTES : max_u64(bytes, 1);
+    uint64_t pieces = 0;
+    for (size_t i = 0; i < work.count; i++) {
+        pieces += pieces_of(&work.arrays[i], work.piece_bytes);
+    }
+    pool_for_at_most(threads, pieces, do_piece, &work);
+}
+
+void host_copy_all(const host_array *arrays, size_t count) {
+    share_out((array_work){COPY, arrays, .count = count});
 }
 
 void host_copy(uint8_t *to, const uint8_t *from, uint64_t bytes) {
-    share_out((array_work){COPY, to, from, .bytes = bytes});
+    host_copy_all(&(host_array){to, from, bytes}, 1);
 }
 
 void host_fill(uint8_t *memory, uint8_t value, uint64_t bytes) {
-    share_out((array_work){FILL, memory, .value = value, .bytes = bytes});
+    share_out((array_work){FILL, &(host_array){memory, .bytes = bytes}, 1, .value = value});
 }
 
 void host_touch(uint8_t *memory, uint64_t bytes) {
-    share_out((array_work){TOUCH, memory, .bytes = bytes});
+    share_out((array_work){TOUCH, &(host_array){memory, .bytes = bytes}, .count = 1});
 }

@@ -21,4 +21,14 @@ void host_copy(uint8_t *to, const uint8_t *from, uint64_t bytes);
 void host_fill(uint8_t *memory, uint8_t value, uint64_t bytes);
 void host_touch(uint8_t *memory, uint64_t bytes); /* writes a zero to each page */
 
+typedef struct {
+    uint8_t *to;
+    const uint8_t *from;
+    uint64_t bytes;
+} host_array;
+
+/* Shares all the arrays at once, so that many small ones keep the threads as busy as a large one.
+ */
+void host_copy_all(const host_array *arrays, size_t count);
+
 #endif

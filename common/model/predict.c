@@ -105,14 +105,7 @@ static double cache_set_up_ms(const cost_profile *costs, const policy_ops *polic
 }
 
 static double write_inputs_ms(const simulation *sim) {
-    const fl_job *job = sim->run.job;
-    double ms = 0;
-    for (size_t i = 0; i < job->buffers.count; i++) {
-        if (job->buffers.at[i]->role & FL_IN) {
-            ms += sim_host_copy_ms(sim, COST_WRITE, (double)job->buffers.at[i]->bytes);
-        }
-    }
-    return ms;
+    return sim_host_copy_ms(sim, COST_WRITE, sim->input_bytes);
 }
 
 static simulation simulate_round(fl_job *job, const policy_ops *policy,

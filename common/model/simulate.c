@@ -274,11 +274,7 @@ void simulate_job(simulation *sim) {
     memcpy(job->state, saved, state_bytes);
     free(saved);
     run_fetch_outputs(&sim->run);
-    for (size_t i = 0; i < job->buffers.count; i++) {
-        if (job->buffers.at[i]->role & FL_OUT) {
-            sim->host += sim_host_copy_ms(sim, COST_READ, (double)job->buffers.at[i]->bytes);
-        }
-    }
+    sim->host += sim_host_copy_ms(sim, COST_READ, sim->output_bytes);
     run_close(&sim->run);
     arena_free(&sim->cache.contents);
     stream_plan_free(&sim->cache.plan);

@@ -21,14 +21,32 @@ static const fl_buffer *buffer_named(const fl_job *job, const char *name) {
 }
 
 /* As the `standard` policy has it: fresh pages, all touched before the work begins. */
-static uint8_t *make_ready(const fl_buffer *buffer) {
-    uint8_t *pages = alloc_pageable(buffer->name, buffer->bytes);
-    if (buffer->input) {
-        host_copy(pages, buffer->input, buffer->bytes);
-    } else {
-        host_touch(pages, buffer->bytes);
+static void make_ready(const fl_buffer *buffers, size_t count, void **arrays) {
+    LIST(host_array) inputs = {0};
+    for (size_t i = 0; i < count; i++) {
+        arrays[i] = alloc_pageable(buffers[i].name, buffers[i].bytes);
+        if (buffers[i].input) {
+            PUSH(inputs, (host_array){arrays[i], buffers[i].input, buffers[i].bytes});
+        } else {
+            host_touch(arrays[i], buffers[i].bytes);
+        }
     }
-    return pages;
+    host_copy_all(inputs.at, inputs.count);
+    free(inputs.at);
+}
+
+static void read_and_free(const fl_buffer *buffers, size_t count, void **arrays) {
+    LIST(host_array) outputs = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (buffers[i].output) {
+            PUSH(outputs, (host_array){buffers[i].output, arrays[i], buffers[i].bytes});
+        }
+    }
+    host_copy_all(outputs.at, outputs.count);
+    free(outputs.at);
+    for (size_t i = 0; i < count; i++) {
+        free_tracked(arrays[i]);
+    }
 }
 
 static metrics time_loops(const fl_job *job, const cpu_loops *loops) {
@@ -43,18 +61,11 @@ static metrics time_loops(const fl_job *job, const cpu_loops *loops) {
     }
 
     uint64_t start = clock_ns();
-    for (size_t i = 0; i < count; i++) {
-        arrays[i] = make_ready(&buffers[i]);
-    }
+    make_ready(buffers, count, arrays);
     uint64_t ready = clock_ns();
     loops->run(arrays);
     uint64_t done = clock_ns();
-    for (size_t i = 0; i < count; i++) {
-        if (buffers[i].output) {
-            host_copy(buffers[i].output, arrays[i], buffers[i].bytes);
-        }
-        free_tracked(arrays[i]);
-    }
+    read_and_free(buffers, count, arrays);
     uint64_t end = clock_ns();
 
     free((void *)arrays);

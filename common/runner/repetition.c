@@ -5,6 +5,7 @@
 #include "trace/clock.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { POISON_RUN_BYTES = 32 << 20 }; /* an output that could stay in cache is left to this core */
@@ -59,25 +60,37 @@ static void poison_for_steady_round(fl_run *run) {
 }
 
 static void write_inputs(fl_run *run) {
+    LIST(host_array) inputs = {0};
     for (size_t i = 0; i < run->job->buffers.count; i++) {
         fl_buffer *buffer = run->job->buffers.at[i];
         memset(&buffer->state->certain, 0, sizeof buffer->state->certain);
         if (buffer->input && !buffer->state->holds_input) {
             buffer->state->certain.input_written = true;
-            host_copy(host_acquire(run, buffer, ACCESS_WRITE), buffer->input, buffer->bytes);
+            uint8_t *memory = host_acquire(run, buffer, ACCESS_WRITE);
+            PUSH(inputs, (host_array){memory, buffer->input, buffer->bytes});
+        }
+    }
+    host_copy_all(inputs.at, inputs.count);
+    for (size_t i = 0; i < run->job->buffers.count; i++) {
+        fl_buffer *buffer = run->job->buffers.at[i];
+        if (buffer->state->certain.input_written) {
             fl_host_done(run, buffer);
             buffer->state->holds_input = true;
         }
     }
+    free(inputs.at);
 }
 
 static void read_outputs(const fl_run *run) {
+    LIST(host_array) outputs = {0};
     for (size_t i = 0; i < run->job->buffers.count; i++) {
         const fl_buffer *buffer = run->job->buffers.at[i];
         if (buffer->output) {
-            host_copy(buffer->output, buffer->state->host, buffer->bytes);
+            PUSH(outputs, (host_array){buffer->output, buffer->state->host, buffer->bytes});
         }
     }
+    host_copy_all(outputs.at, outputs.count);
+    free(outputs.at);
 }
 
 static double if_declared(double amount) {

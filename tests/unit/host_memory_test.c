@@ -87,6 +87,33 @@ static void threads_cover_every_byte_and_no_more(void **state) {
     free(to);
 }
 
+static void several_arrays_are_copied_each_to_its_own_place(void **state) {
+    (void)state;
+    enum { GAP = 3, ALL = 8 * HUGE_PAGE_BYTES };
+    const uint64_t sizes[] = {0, 7, 2 * HUGE_PAGE_BYTES + 1, 0, HUGE_PAGE_BYTES, 100, 0};
+    uint8_t *from = xcalloc(ALL, 1);
+    uint8_t *to = xcalloc(ALL, 1);
+    uint8_t *wanted = xcalloc(ALL, 1);
+    for (uint64_t i = 0; i < ALL; i++) {
+        from[i] = (uint8_t)(1 + i % 251);
+    }
+    host_array arrays[COUNT_OF(sizes)];
+    uint64_t at = 0;
+    for (size_t i = 0; i < COUNT_OF(sizes); at += sizes[i++] + GAP) {
+        arrays[i] = (host_array){to + at, from + i, sizes[i]};
+        memcpy(wanted + at, from + i, sizes[i]);
+    }
+    for (uint64_t threads = 1; threads <= 5; threads += 2) {
+        host_memory_configure(threads, PAGES_SMALL);
+        memset(to, 0, ALL);
+        host_copy_all(arrays, COUNT_OF(arrays));
+        assert_true(memcmp(to, wanted, ALL) == 0);
+    }
+    free(from);
+    free(to);
+    free(wanted);
+}
+
 /* Whether the kernel lists that flag for the mapping that holds `memory`. */
 static bool mapping_has(const uint8_t *memory, const char *flag) {
     FILE *maps = fopen("/proc/self/smaps", "re");
@@ -124,6 +151,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_tightest_limit_above_the_process_holds),
         cmocka_unit_test(threads_cover_every_byte_and_no_more),
+        cmocka_unit_test(several_arrays_are_copied_each_to_its_own_place),
         cmocka_unit_test(the_kernel_is_told_which_pages_to_use),
     };
     return cmocka_run_group_tests(tests, make_root, remove_root);
