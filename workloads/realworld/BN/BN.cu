@@ -37,18 +37,21 @@ __device__ uint32_t first_block_of(const bn_order_args &args, uint32_t position)
     return position + static_cast<uint32_t>(blocks);
 }
 
+/* A warp's lanes try the positions downwards from the last, where most of the blocks are. */
 __device__ share share_of_block(const bn_order_args &args) {
     if (gridDim.y == 1) {
         return {args.position[args.first_node], blockIdx.x, gridDim.x};
     }
     const uint32_t block = blockIdx.y * gridDim.x + blockIdx.x;
-    uint32_t position = 0;
-    for (uint32_t next = 1; next < args.nodes; next += FL_WARP) {
-        bool reached = first_block_of(args, min(next + threadIdx.x % FL_WARP, args.nodes)) <= block;
-        position += static_cast<uint32_t>(__popc(__ballot_sync(FL_ALL_LANES, reached)));
+    for (uint32_t top = args.nodes;; top -= FL_WARP - 1) {
+        const uint32_t own = first_block_of(args, top - min(threadIdx.x % FL_WARP, top));
+        const int too_late = __popc(__ballot_sync(FL_ALL_LANES, own > block));
+        if (too_late < int{FL_WARP}) {
+            const uint32_t first = __shfl_sync(FL_ALL_LANES, own, too_late);
+            const uint32_t end = __shfl_sync(FL_ALL_LANES, own, too_late - 1);
+            return {top - static_cast<uint32_t>(too_late), block - first, end - first};
+        }
     }
-    uint32_t first = first_block_of(args, position);
-    return {position, block - first, first_block_of(args, position + 1) - first};
 }
 
 /* C(nodes, size). Up to max_parents it fits, since the count of all the sets does. */
@@ -105,26 +108,46 @@ __device__ __forceinline__ uint32_t sum_four_terms(const uint32_t (*terms)[BN_MA
            terms[3][ranks >> 24];
 }
 
-/* The numbers of this thread's sets in a tile. Past the node's last set, it takes that one again.
- */
-__device__ __forceinline__ void number_sets(const bn_order_args &args, const search &mine,
-                                            uint32_t tile_start, uint32_t *number) {
-    const uint32_t left = mine.end[args.max_parents] - 1 - tile_start;
-    const bool all_largest = args.max_parents > 0 && tile_start >= mine.end[args.max_parents - 1];
-    uint32_t entry[BN_KEYS_A_THREAD]; /* in the table of sets, whose members then stand for ranks */
+/* Finds this thread's sets of a tile in the table of sets, and gives each the first number of its
+ * size. Past the node's last set, it takes that one again. */
+__device__ __forceinline__ void find_sets(const bn_order_args &args, const search &mine,
+                                          uint32_t tile_start, uint32_t *entry, uint32_t *number) {
+    const uint32_t largest = args.max_parents;
+    const uint32_t left = mine.end[largest] - 1 - tile_start;
+    if (largest > 0 && tile_start >= mine.end[largest - 1]) { /* as in most tiles */
+        const uint32_t first = mine.first_number[largest] + tile_start - mine.end[largest - 1];
+        FL_UNROLL
+        for (uint32_t i = 0; i < BN_KEYS_A_THREAD; i++) {
+            number[i] = mine.first_number[largest];
+            entry[i] = first + min(i * blockDim.x + threadIdx.x, left);
+        }
+        return;
+    }
     FL_UNROLL
     for (uint32_t i = 0; i < BN_KEYS_A_THREAD; i++) {
         uint32_t index = tile_start + min(i * blockDim.x + threadIdx.x, left);
-        uint32_t size = args.max_parents;
-        while (!all_largest && size > 0 && index < mine.end[size - 1]) {
+        uint32_t size = largest;
+        while (size > 0 && index < mine.end[size - 1]) {
             size--;
         }
         number[i] = mine.first_number[size];
         entry[i] = size == 0 ? 0 : number[i] + index - mine.end[size - 1];
     }
+}
+
+/* The numbers of those sets. The members that the table has for them stand for ranks. */
+__device__ __forceinline__ void number_sets(const bn_order_args &args, const search &mine,
+                                            uint32_t tile_start, uint32_t *number) {
+    uint32_t entry[BN_KEYS_A_THREAD];
+    find_sets(args, mine, tile_start, entry, number);
+    uint32_t ranks[BN_KEYS_A_THREAD];
     FL_UNROLL
     for (uint32_t i = 0; i < BN_KEYS_A_THREAD; i++) {
-        number[i] += sum_four_terms(mine.terms, args.sets[entry[i]]);
+        ranks[i] = args.sets[entry[i]];
+    }
+    FL_UNROLL
+    for (uint32_t i = 0; i < BN_KEYS_A_THREAD; i++) {
+        number[i] += sum_four_terms(mine.terms, ranks[i]);
     }
     FL_UNROLL
     for (uint32_t i = 0; args.max_parents > BN_WORD_MEMBERS && i < BN_KEYS_A_THREAD; i++) {
@@ -200,4 +223,4 @@ __device__ void bn_order(fl_work items, const bn_order_args &args) {
     }
 }
 
-FL_KERNEL(bn_order, BN_MAX_ORDER_THREADS);
+FL_KERNEL(bn_order, BN_MAX_ORDER_THREADS, 2);

@@ -23,6 +23,8 @@ __device__ void dense_rows(fl_work work, const dense_rows_args &args) {
     }
 }
 
+/* At 64 registers, eight blocks of the usual size are resident. With seven, 8,192 rows leave a few
+ * blocks to run alone at the end, which costs the plain kernel a tenth of its time. */
 FL_KERNEL(dense_rows, DENSE_MAX_THREADS, 2);
 
 /* A block sums one band of a strip that is a warp's float4s wide. Its warps take DENSE_ROWS rows
