@@ -107,14 +107,24 @@ size_t verdict_count(const scenario_verdict *verdict, standing is) {
     return count;
 }
 
+/* Over many uses, a chance difference between rounds would outweigh a real one in allocation. */
+static double steady_ms_beyond_noise(const scenario_verdict *reused, const ranked_policy *policy) {
+    bool may_be_equal = policy->standing.is != STANDING_SLOWER &&
+                        policy->standing.over_best.value <= TIE_MARGIN &&
+                        !is_shown_slower(scenario_samples(policy->row, reused->scenario),
+                                         scenario_samples(reused->best->row, reused->scenario));
+    return may_be_equal ? reused->best->ms : policy->ms;
+}
+
 const char *fastest_over_uses(const case_verdict *verdict, double uses) {
     const char *fastest = NULL;
     double least = INFINITY;
     for (size_t i = 0; verdict->in[REUSED].best && i < verdict->in[REUSED].policies.count; i++) {
         const ranked_policy *reused = &verdict->in[REUSED].policies.at[i];
         const ranked_policy *once = verdict_find(&verdict->in[USED_ONCE], reused->policy);
-        if (once && once->ms + (uses - 1) * reused->ms < least) {
-            least = once->ms + (uses - 1) * reused->ms;
+        double later_ms = (uses - 1) * steady_ms_beyond_noise(&verdict->in[REUSED], reused);
+        if (once && once->ms + later_ms < least) {
+            least = once->ms + later_ms;
             fastest = reused->policy;
         }
     }

@@ -149,7 +149,7 @@ static void write_key(FILE *out, const grid *g, const case_indices *cases) {
         write_leader(out, g, cases, REUSED);
         fputs("<br>\n<strong>Break-even</strong>: when the best reused catches up with the best "
               "used once. <strong>1,000 uses</strong>: the least time in all, with the "
-              "allocation; it can be a third policy.",
+              "allocation; rounds that differ only by noise count as equal.",
               out);
     }
     fputs("</p>\n<p class=\"key quiet\"><span class=r0>best</span><span class=r1>tied: shown to be "

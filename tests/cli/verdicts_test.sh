@@ -97,6 +97,20 @@ test_advice_for_many_uses_agrees_with_the_verdicts() {
     has stdout "it costs 45.0"
 }
 
+# Over 1,000 uses, a round that is 2% quicker pays for pinned's allocation. The cases are a gap that
+# is shown, the same gap amid noise, and a large gap amid more noise.
+test_advice_for_many_uses_does_not_rest_on_a_small_gap_that_may_be_noise() {
+    local case steps spread wanted
+    for case in "10.4 0 pinned" "10.4 0.1 registered" "14 0.6 pinned"; do
+        read -r steps spread wanted <<<"$case"
+        rm -rf out
+        both_scenarios out "a pinned 280 10 10 10 10" "a registered 40 10 10 10 $steps 0 $spread"
+        report 0 out
+        same "$(verdict best a steady)" pinned
+        has stdout "and $wanted for 1,000"
+    done
+}
+
 # That is what a default run gives a slow variant.
 test_five_processes_of_one_sample_give_a_speed_up_its_interval() {
     both_scenarios out "a standard 20 10 70 10 70" "a pinned 10 10 30 10 30"
