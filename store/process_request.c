@@ -17,8 +17,9 @@ static const request_field flags[] = {FIELD(long_runs_warm_up), FIELD(traced), F
                                       FIELD(writes_files)};
 
 json_t *process_request_to_json(const process_request *request) {
-    json_t *message = json_pack("{so so}", "variants", json_from_texts(request->variants),
-                                "warmed_up", json_from_texts(request->warmed_up));
+    json_t *message = json_pack("{so so so}", "variants", json_from_texts(request->variants),
+                                "warmed_up", json_from_texts(request->warmed_up),
+                                "close_when_reused", json_from_texts(request->close_when_reused));
     const char *base = (const char *)request;
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         json_object_set_new(
@@ -34,7 +35,9 @@ json_t *process_request_to_json(const process_request *request) {
 
 process_request process_request_from_json(json_t *message) {
     process_request request = {.variants = json_texts(json_object_get(message, "variants")),
-                               .warmed_up = json_texts(json_object_get(message, "warmed_up"))};
+                               .warmed_up = json_texts(json_object_get(message, "warmed_up")),
+                               .close_when_reused =
+                                   json_texts(json_object_get(message, "close_when_reused"))};
     char *base = (char *)&request;
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         *(uint64_t *)(base + counts[i].offset) =

@@ -9,8 +9,9 @@
 typedef struct {
     string_list variants;
     string_list
-        warmed_up;    /* those of them that start with a poisoned repetition and the warm-ups */
-    uint64_t process; /* its number, which seeds the order of the variants */
+        warmed_up; /* those of them that start with a poisoned repetition and the warm-ups */
+    string_list close_when_reused; /* those whose steady rounds are worth interleaving */
+    uint64_t process;              /* its number, which seeds the order of the variants */
     uint64_t warm_ups;
     bool long_runs_warm_up; /* where repetitions are long, the poisoned one is warm-up enough */
     uint64_t min_reps, max_reps; /* in between, until precise or until the budget is spent */

@@ -97,6 +97,17 @@ uint64_t job_integrated_room(const fl_job *job, uint64_t sets) {
     return (uint64_t)fmax(host_memory_available("") - job_host_bytes(job, sets, false), 0);
 }
 
+bool job_suits_interleaving(const fl_job *job, uint64_t sets, double needed,
+                            uint64_t device_bytes) {
+    /* A smaller set could stay in the host's caches between a program's rounds. */
+    const double least_set_bytes = 128 << 20;
+    const double numa_nodes = 8; /* every set must fit on the GPU's, of this many at most */
+    double set_bytes = job_host_bytes(job, 1, false) - job_host_bytes(job, 0, false);
+    return !(job->oversubscription > 0) && set_bytes >= least_set_bytes &&
+           2 * needed <= (double)device_bytes &&
+           numa_nodes * job_host_bytes(job, sets, false) <= host_memory_available("");
+}
+
 char *job_misfit(const fl_job *job, double needed, uint64_t sets, uint64_t device_bytes,
                  const char *which_bytes) {
     const char *why = sets > 1 ? " (under --warm every variant keeps its own buffers)" : "";

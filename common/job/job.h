@@ -137,6 +137,10 @@ char *job_misfit(const fl_job *job, double needed, uint64_t sets, uint64_t devic
 void job_require_fit(const fl_job *job, double needed, uint64_t sets, uint64_t device_bytes,
                      const char *which_bytes);
 double job_host_bytes(const fl_job *job, uint64_t sets, bool with_scratch);
+
+/* Whether that many variants can hold their buffers at once and not change each other's steady
+ * rounds. The arguments are as above. */
+bool job_suits_interleaving(const fl_job *job, uint64_t sets, double needed, uint64_t device_bytes);
 /* An integrated GPU shares the host's memory: what it has once the host has `sets` copies. */
 uint64_t job_integrated_room(const fl_job *job, uint64_t sets);
 /* Device memory, in the driver's whole blocks: that of the buffers which the host never sees; and

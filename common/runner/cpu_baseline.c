@@ -2,9 +2,9 @@
 
 #include "common/device/resources.h"
 #include "common/host/host_memory.h"
+#include "common/runner/checked_run.h"
 #include "common/runner/cpu_loops.h"
 #include "common/runner/repetition.h"
-#include "common/runner/turn.h"
 #include "trace/clock.h"
 
 #include <dlfcn.h>

@@ -4,7 +4,6 @@
 
 #include "common/device/nvml.h"
 #include "common/policies/placement.h"
-#include "common/random.h"
 #include "common/runner/cpu_baseline.h"
 #include "common/runner/turn.h"
 #include "trace/clock.h"
@@ -22,24 +21,38 @@ typedef struct {
     device_info device;
     LIST(variant_result) rows;
     variant_result cpu; /* if the request has cpu_variant */
-    fl_random random;
+    bool interleaves;   /* the request's close_when_reused */
 } runner;
+
+static bool is_listed_as_close(const runner *r, const variant_result *row) {
+    return strings_include(&r->request->close_when_reused, row->variant->name);
+}
 
 static void run_round(runner *r, turn_kind kind) {
     uint32_t turns = (uint32_t)r->rows.count + (r->cpu.variant != NULL);
     uint32_t *order = xcalloc(turns, sizeof *order);
-    fl_random_order(&r->random, order, turns);
+    LIST(variant_result *) interleaved = {0};
+    fl_random_order(&r->turns.random, order, turns);
     for (size_t i = 0; i < turns; i++) {
         if (order[i] == r->rows.count) {
             take_cpu_turn(&r->cpu, kind == TURN_TIMED);
             continue;
         }
         variant_result *row = &r->rows.at[order[i]];
-        if (!row->sent &&
-            (kind == TURN_TIMED || strings_include(&r->request->warmed_up, row->variant->name))) {
+        if (row->sent) {
+            continue;
+        }
+        if (kind == TURN_TIMED && r->interleaves && is_listed_as_close(r, row)) {
+            PUSH(interleaved, row);
+        } else if (kind == TURN_TIMED ||
+                   strings_include(&r->request->warmed_up, row->variant->name)) {
             take_turn(&r->turns, row, kind);
         }
     }
+    if (interleaved.count > 0) {
+        take_interleaved_turns(&r->turns, interleaved.at, interleaved.count);
+    }
+    free((void *)interleaved.at);
     free(order);
 }
 
@@ -175,11 +188,24 @@ static void skip_misfits(runner *r) {
     }
 }
 
+static bool can_interleave(const runner *r) {
+    uint64_t sets = 0;
+    double device_bytes = 0;
+    for (const variant_result *each = r->rows.at; each < r->rows.at + r->rows.count; each++) {
+        if (is_listed_as_close(r, each)) {
+            sets++;
+            device_bytes += policy_device_bytes(each->run.policy, r->job);
+        }
+    }
+    return sets > 1 && job_suits_interleaving(r->job, sets, device_bytes, free_beside(r, sets));
+}
+
 void runner_run(fl_job *job, int device, const char *folder, const process_request *request) {
     runner r = {.job = job,
                 .request = request,
-                .turns = {.request = request, .folder = folder},
-                .random = fl_random_start(job->seed, ORDER_STREAM + request->process)};
+                .turns = {.request = request,
+                          .folder = folder,
+                          .random = fl_random_start(job->seed, ORDER_STREAM + request->process)}};
     r.device = runner_open_device(device, request->traced);
     monitor_open(&r.device);
     require_oversubscription_allowed(job, &r.device);
@@ -196,6 +222,7 @@ void runner_run(fl_job *job, int device, const char *folder, const process_reque
     if (job->oversubscription > 0) {
         alloc_ballast(job);
     }
+    r.interleaves = can_interleave(&r);
     run_rounds(&r);
     for (variant_result *each = r.rows.at; each < r.rows.at + r.rows.count; each++) {
         if (!each->sent) {

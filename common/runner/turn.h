@@ -2,25 +2,15 @@
 #ifndef FAULTLINE_COMMON_RUNNER_TURN_H
 #define FAULTLINE_COMMON_RUNNER_TURN_H
 
-#include "common/runner/variant_result.h"
-#include "store/process_request.h"
+#include "common/runner/checked_run.h"
 
 typedef enum { TURN_POISONED, TURN_WARM_UP, TURN_TIMED } turn_kind;
-
-typedef struct {
-    const process_request *request;
-    const char *folder;
-    variant_result *last_managed; /* whose latest sample any late record belongs to; or NULL */
-    bool has_paged; /* some variant has used managed or system memory in this process */
-} turn_context;
 
 /* A timed turn adds a sample to the row. One whose results are wrong sends the row. */
 void take_turn(turn_context *context, variant_result *row, turn_kind kind);
 
-/* Tells the driver which variant is running, so that it knows whom to blame for a crash. */
-void announce_variant(const variant_result *row);
-
-/* After the last turn. */
-void collect_late_records(const turn_context *context);
+/* A timed, untraced turn of each row, in which they all hold their buffers and their steady rounds
+ * are interleaved. The machine's speed then has less time to change between one and the next. */
+void take_interleaved_turns(turn_context *context, variant_result *const *rows, size_t count);
 
 #endif

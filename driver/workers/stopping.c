@@ -11,7 +11,9 @@ static const double VERY_SLOW_MS = 500;
 enum { MIN_PROCESSES_IF_VERY_SLOW = 3 };
 
 /* Warming up costs as much as a repetition, and saves a few milliseconds. */
-static const double ALWAYS_WARMED_UP_MS = 50, WARMED_UP_WITHIN = 1.5;
+static const double ALWAYS_WARMED_UP_MS = 50;
+
+static const double CLOSE_WITHIN = 1.5; /* beyond which no care in measuring changes a rank */
 
 static bool has_times(const contender *row, metric_id time) {
     return samples_status(&row->found) == STATUS_OK && row->found.samples.count > 0 &&
@@ -59,10 +61,9 @@ static scenario_ranking rank_rows(const contender *rows, size_t count, metric_id
     return ranked;
 }
 
-static double typical_ms(const contender *row) {
+static double typical_ms(const contender *row, metric_id time) {
     const variant_samples *found = &row->found;
-    return metrics_median(found->samples.count > 0 ? &found->samples : &found->traced_once,
-                          TOTAL_MS)
+    return metrics_median(found->samples.count > 0 ? &found->samples : &found->traced_once, time)
         .value;
 }
 
@@ -86,7 +87,8 @@ bool retire_decided(contender *rows, size_t count, uint64_t processes) {
         bool contends_steady = steady.by_row[i] != STANDING_SLOWER;
         if (processes >= MIN_PROCESSES) {
             rows[i].active &= (once_open && contends_once) || (steady_open && contends_steady);
-        } else if (processes >= MIN_PROCESSES_IF_VERY_SLOW && typical_ms(&rows[i]) > VERY_SLOW_MS) {
+        } else if (processes >= MIN_PROCESSES_IF_VERY_SLOW &&
+                   typical_ms(&rows[i], TOTAL_MS) > VERY_SLOW_MS) {
             rows[i].active &= contends_once || contends_steady;
         }
     }
@@ -105,12 +107,22 @@ bool all_are_precise(const contender *rows, size_t count) {
     return precise;
 }
 
-bool needs_warm_up(const contender *rows, size_t count, size_t index) {
+/* Infinite until a row has been timed. */
+static double close_up_to_ms(const contender *rows, size_t count, metric_id time) {
     double quickest = INFINITY;
     for (size_t i = 0; i < count; i++) {
-        quickest = rows[i].active ? fmin(quickest, typical_ms(&rows[i])) : quickest;
+        quickest = rows[i].active ? fmin(quickest, typical_ms(&rows[i], time)) : quickest;
     }
-    return !(typical_ms(&rows[index]) > fmax(ALWAYS_WARMED_UP_MS, WARMED_UP_WITHIN * quickest));
+    return CLOSE_WITHIN * quickest;
+}
+
+bool needs_warm_up(const contender *rows, size_t count, size_t index) {
+    return !(typical_ms(&rows[index], TOTAL_MS) >
+             fmax(ALWAYS_WARMED_UP_MS, close_up_to_ms(rows, count, TOTAL_MS)));
+}
+
+bool is_close_when_reused(const contender *rows, size_t count, size_t index) {
+    return !(typical_ms(&rows[index], STEADY_MS) > close_up_to_ms(rows, count, STEADY_MS));
 }
 
 /* A gain within the noise would give a break-even count that means nothing. */

@@ -26,6 +26,9 @@ bool all_are_precise(const contender *rows, size_t count);
 /* Whether a first repetition's extra costs could change which policy is best used once. */
 bool needs_warm_up(const contender *rows, size_t count, size_t index);
 
+/* Whether it is near enough to the best steady_ms for the machine's drift to change its rank. */
+bool is_close_when_reused(const contender *rows, size_t count, size_t index);
+
 /* Against the policy that is best used once. */
 void set_break_even_rounds(contender *rows, size_t count);
 

@@ -124,6 +124,9 @@ static process_request next_request(const measurement *m) {
             (fixed_warm_ups || !s->method.steady || needs_warm_up(m->rows, m->count, i))) {
             PUSH(next.warmed_up, m->rows[i].variant->name);
         }
+        if (!next.traced && s->method.steady && is_close_when_reused(m->rows, m->count, i)) {
+            PUSH(next.close_when_reused, m->rows[i].variant->name);
+        }
     }
     return next;
 }
@@ -137,6 +140,7 @@ static void send_request(measurement *m) {
     worker_send(&m->server, process_request_to_json(&next));
     free((void *)next.variants.at);
     free((void *)next.warmed_up.at);
+    free((void *)next.close_when_reused.at);
 }
 
 /* Takes the process's rows until it ends. Returns what went wrong, or NULL; and in `*running` the

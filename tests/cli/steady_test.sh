@@ -55,6 +55,21 @@ test_times_are_untraced_and_counts_come_from_a_process_of_their_own() {
     holds "$(cell standard steady_ms) > 0"
 }
 
+# most_holders BUG ARGUMENT...: how many of two variants held buffers at once.
+most_holders() {
+    planted 0 "$1" --variant standard,pinned --reps 1 --warmup 0 --no-trace "${@:2}"
+    sed -n 's/.*holders: //p' stderr | sort | tail -1
+}
+
+test_steady_rounds_are_interleaved_only_if_the_buffers_are_large_and_have_room() {
+    export FAULTLINE_EMULATOR=pose_as_gpu=1
+    same "$(most_holders large_tells_holders)" 2
+    same "$(most_holders tells_holders)" 1
+    same "$(most_holders large_tells_holders --oversubscribe 0.1)" 1
+    FAULTLINE_EMULATOR+=,memory=2^29
+    same "$(most_holders large_tells_holders)" 1
+}
+
 test_a_warm_run_has_no_steady_rounds() {
     run 0 "${SMALL[@]}" --variant standard --warm
     same "$(recorded steady),$(cell standard steady_ms)" false,

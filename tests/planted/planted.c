@@ -1,5 +1,6 @@
 #include "planted.h"
 
+#include "common/exec/run.h"
 #include "common/host/host_memory.h"
 #include "common/workload.h"
 
@@ -30,7 +31,8 @@ static const fl_param params[] = {
          "none|wrong_element|nan|unwritten|missing_copy_wait|missing_barrier|out_of_bounds|"
          "async_crashes|async_hangs|async_hangs_on_cue|wrong_third_time|lazy|prepare_crashes|"
          "third_process_crashes|lazy_scratch|tells_host_side|pageable|empty_check|"
-         "open_bracket|reads_unwritten|writes_input|leaks|both_sides_read|counts_in_prepare"},
+         "open_bracket|reads_unwritten|writes_input|leaks|both_sides_read|counts_in_prepare|"
+         "tells_holders|large_tells_holders"},
     {0},
 };
 
@@ -51,6 +53,9 @@ static void plan(fl_job *job, fl_state *s) {
     s->out = fl_declare(job, "out", FL_OUT, COUNT, sizeof(float));
     if (has(s, "lazy_scratch")) {
         s->scratch = fl_declare(job, "scratch", FL_SCRATCH, COUNT, sizeof(float));
+    }
+    if (has(s, "large_tells_holders")) {
+        fl_declare(job, "unused", FL_IN, 128 << 20, 1);
     }
 }
 
@@ -96,6 +101,15 @@ static void tell_host_side(void) {
              CPU_ISSET(1, &cpus) ? " cpu1" : "");
 }
 
+/* Of two variants. */
+static void tell_holders(const fl_run *run) {
+    static const fl_run *first;
+    static const fl_run *second;
+    first = first ? first : run;
+    second = run == first ? second : run;
+    log_info("holders: %d", first->allocated + (second && second->allocated));
+}
+
 static void steps(fl_run *run, fl_state *s) {
     if (s->scratch) {
         launch_through_scratch(run, s);
@@ -106,6 +120,9 @@ static void steps(fl_run *run, fl_state *s) {
     }
     if (has(s, "tells_host_side")) {
         tell_host_side();
+    }
+    if (has(s, "tells_holders") || has(s, "large_tells_holders")) {
+        tell_holders(run);
     }
     kernel_bug bug = KERNEL_SOUND;
     for (size_t i = 0; i < COUNT_OF(kernel_bugs); i++) {

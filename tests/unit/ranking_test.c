@@ -285,6 +285,20 @@ static void break_even_is_against_the_policy_that_is_best_once(void **state) {
     release(&made);
 }
 
+static void only_policies_near_the_best_are_warmed_up_or_interleaved(void **state) {
+    (void)state;
+    made_up_case made = measure(
+        (truth[]){{"staged", 60, 40, 0}, {"pinned", 400, 30, 0}, {"standard", 85, 50, 0}, {0}});
+    for (size_t i = 0; i < made.count; i++) {
+        made.rows[i].active = true;
+    }
+    for (size_t i = 0; i < made.count; i++) {
+        assert_int_equal(needs_warm_up(made.rows, made.count, i), i != 1);
+        assert_int_equal(is_close_when_reused(made.rows, made.count, i), i != 2);
+    }
+    release(&made);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_policy_that_lost_to_a_tied_one_is_slower),
@@ -297,6 +311,7 @@ int main(void) {
         cmocka_unit_test(a_clear_case_stops_at_once_and_a_very_slow_loser_sooner),
         cmocka_unit_test(a_lone_policy_runs_while_it_is_noisy),
         cmocka_unit_test(break_even_is_against_the_policy_that_is_best_once),
+        cmocka_unit_test(only_policies_near_the_best_are_warmed_up_or_interleaved),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
