@@ -108,6 +108,8 @@ static const option table[] = {
      .help = "the C++ standard (default: c++17)"},
     {"shard", "K/N", COMMAND_RUN, TAKES_TEXT, AT(shard),
      .help = "run only part K of N, counting from 1; 'faultline report' merges the parts"},
+    {"merge", NULL, COMMAND_REPORT, IS_FLAG, AT(merge),
+     .help = "make one run of several that measured different cases on one machine"},
     {"resume", NULL, COMMAND_RUN, IS_FLAG, AT(resume),
      .help = "finish the run in --out, or else in results/latest"},
     {"timeout", "SECONDS", COMMAND_RUN, TAKES_SECONDS, AT(timeout),

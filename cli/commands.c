@@ -10,7 +10,7 @@ const command_entry commands[] = {
      COMMAND_LIST, command_list},
     {"doctor", "[options]", "Check what this machine can run, and say how to fix what it cannot.",
      "--device 1", COMMAND_DOCTOR, command_doctor},
-    {"report", "DIR... [--out DIR]",
+    {"report", "DIR... [options]",
      "Make a stored run's report, merge shards, or show machines side by side.",
      "shards/* --out merged", COMMAND_REPORT, command_report},
     {"compare", "A B [options]",

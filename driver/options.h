@@ -25,7 +25,7 @@ typedef struct {
     bool export_csv;
     double timeout, budget; /* seconds; a budget of 0 was not given */
     double threshold;       /* percent; NaN if it was not given */
-    bool no_trace, warm, resume, record_arguments, strict, json, help;
+    bool no_trace, warm, resume, merge, record_arguments, strict, json, help;
 
     /* "file:line" for what came from a config file, or NULL. */
     const char *names_place;

@@ -1,4 +1,4 @@
-/* `faultline report`: draws one run, merges shards, or sets runs side by side. */
+/* `faultline report`: draws one run, merges shards or runs, or sets runs side by side. */
 #include "cli/commands.h"
 
 #include "driver/merge/merge.h"
@@ -57,7 +57,9 @@ static bool is_complete(const char *folder) {
 static bool report_merged(const part_list *shards, const char *out, const char *baseline) {
     char *folder = merge_shards(shards, out);
     bool drawn = report_write(folder, folder, baseline);
-    log_info("merged %zu shard%s into %s", shards->count, shards->count == 1 ? "" : "s", folder);
+    log_info("merged %zu %s%s into %s", shards->count,
+             parts_were_whole_runs(shards) ? "run" : "shard", shards->count == 1 ? "" : "s",
+             folder);
     bool complete = is_complete(folder);
     free(folder);
     return drawn && complete;
@@ -125,12 +127,12 @@ exit_status command_report(const options *given) {
         refuse("report takes a run's folder, such as results/latest, or several");
     }
     const char *first = given->names.at[0];
-    if (given->names.count == 1 && !is_merge_of_one(first, given->out)) {
+    if (given->names.count == 1 && !given->merge && !is_merge_of_one(first, given->out)) {
         bool drawn = report_write(first, given->out ? given->out : first, given->baseline);
         return is_complete(first) && drawn ? EXIT_OK : EXIT_FAILED;
     }
     static group_list groups; /* lives as long as the process */
-    groups = parts_group(given->names);
+    groups = given->merge ? parts_of_one_run(given->names) : parts_group(given->names);
     require_outside(given->out ? given->out : RESULTS_FOLDER, &groups);
     require_baseline(&groups, given->baseline);
     bool sound = groups.count == 1 ? report_merged(&groups.at[0], given->out, given->baseline)

@@ -19,17 +19,25 @@ static const char *const table_names[] = {"summary.csv", "samples.csv", "answers
                                           "buffers.csv", "traced.csv",  "findings.csv"};
 
 typedef struct {
-    json_int_t position; /* in the unsharded run */
+    json_int_t position; /* in the unsharded run; 0 if there was none */
+    size_t found_after;  /* how many other cases */
     json_t *planned;     /* its entry in run.json */
     const run_part *from;
 } merged_case;
 
 typedef LIST(merged_case) merged_list;
 
+/* The cases of whole runs go by their workloads' names, as those of `all` do. */
 static int by_position(const void *left, const void *right) {
-    json_int_t a = ((const merged_case *)left)->position;
-    json_int_t b = ((const merged_case *)right)->position;
-    return (a > b) - (a < b);
+    const merged_case *a = left;
+    const merged_case *b = right;
+    if (a->position != b->position) {
+        return a->position < b->position ? -1 : 1;
+    }
+    int by_name = strcasecmp(json_member_text(a->planned, "workload"),
+                             json_member_text(b->planned, "workload"));
+    return by_name != 0 ? by_name
+                        : (a->found_after > b->found_after) - (a->found_after < b->found_after);
 }
 
 static char *key_of(const merged_case *which) {
@@ -54,7 +62,7 @@ static merged_list cases_in_order(const part_list *shards) {
         const json_t *planned = json_object_get(part->run, "cases");
         const json_t *positions = json_object_get(json_object_get(part->run, "shard"), "positions");
         for (size_t i = 0; i < json_array_size(planned); i++) {
-            merged_case next = {json_integer_value(json_array_get(positions, i)),
+            merged_case next = {json_integer_value(json_array_get(positions, i)), cases.count,
                                 json_array_get(planned, i), part};
             char *key = key_of(&next);
             claim(owners, key, part);
@@ -225,6 +233,10 @@ static json_t *describe_whole(const part_list *shards, const merged_list *cases)
                                           unsharded(json_object_get(run, "command")), "cases",
                                           planned, "left_out", left_out, "parts", parts,
                                           "missing_shards", missing_shards(shards)));
+    if (parts_were_whole_runs(shards)) { /* no one command made them */
+        json_object_del(run, "command");
+        json_object_del(run, "command_escaped");
+    }
     return run;
 }
 

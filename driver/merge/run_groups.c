@@ -10,12 +10,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool cases_are_sound(const json_t *cases, const json_t *positions) {
-    bool sound = json_is_array(cases) && json_array_size(cases) == json_array_size(positions);
+static bool folders_are_sound(const json_t *cases) {
+    bool sound = json_is_array(cases);
     for (size_t i = 0; sound && i < json_array_size(cases); i++) {
         const char *folder = json_member_text(json_array_get(cases, i), "folder");
-        sound = json_is_integer(json_array_get(positions, i)) && !strchr("./", *folder) &&
-                path_stays_inside(folder);
+        sound = !strchr("./", *folder) && path_stays_inside(folder);
+    }
+    return sound;
+}
+
+static bool cases_are_sound(const json_t *cases, const json_t *positions) {
+    bool sound = folders_are_sound(cases) && json_array_size(cases) == json_array_size(positions);
+    for (size_t i = 0; sound && i < json_array_size(cases); i++) {
+        sound = json_is_integer(json_array_get(positions, i));
     }
     return sound;
 }
@@ -31,7 +38,22 @@ static shard shard_of(const run_part *part) {
     return which;
 }
 
-static run_part read_part(const char *name) {
+/* From here on the run counts as that shard, of no experiment. */
+static shard make_shard(const run_part *part, shard which) {
+    if (json_object_get(part->run, "shard") || json_object_get(part->run, "parts")) {
+        refuse("--merge takes whole runs, and %s is a shard or was itself merged", part->name);
+    }
+    if (!folders_are_sound(json_object_get(part->run, "cases"))) {
+        refuse("%s/run.json is damaged: its 'cases' make no sense", part->name);
+    }
+    json_object_set_new(
+        part->run, "shard",
+        json_pack("{sI sI}", "index", (json_int_t)which.index, "count", (json_int_t)which.count));
+    return which;
+}
+
+/* `counts_as` is zeroed, unless this is a whole run that is to be merged. */
+static run_part read_part(const char *name, shard counts_as) {
     run_part part = {.name = name, .run = results_description(name), .path = realpath(name, NULL)};
     if (!part.path) {
         refuse("%s: %s", name, strerror(errno));
@@ -41,7 +63,7 @@ static run_part read_part(const char *name) {
             "%s is a traced program, which has no variants to set beside others; report it alone",
             name);
     }
-    part.which = shard_of(&part);
+    part.which = counts_as.count > 0 ? make_shard(&part, counts_as) : shard_of(&part);
     if (part.which.count > 0 && !results_begun(name)) {
         return part;
     }
@@ -61,6 +83,10 @@ static run_part read_part(const char *name) {
 
 bool parts_are_shards(const part_list *group) {
     return group->at[0].which.count > 0;
+}
+
+bool parts_were_whole_runs(const part_list *shards) {
+    return !json_object_get(json_object_get(shards->at[0].run, "shard"), "positions");
 }
 
 bool part_is_same(const json_t *a, const json_t *b) {
@@ -143,10 +169,10 @@ static int by_index(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-group_list parts_group(string_list folders) {
+static run_part *read_parts(string_list folders, bool as_shards) {
     run_part *parts = xcalloc(folders.count, sizeof *parts);
     for (size_t i = 0; i < folders.count; i++) {
-        parts[i] = read_part(folders.at[i]);
+        parts[i] = read_part(folders.at[i], as_shards ? (shard){i + 1, folders.count} : (shard){0});
         for (size_t earlier = 0; earlier < i; earlier++) {
             if (strcmp(parts[earlier].path, parts[i].path) == 0) {
                 refuse("%s and %s are the same folder; name it once", parts[earlier].name,
@@ -154,6 +180,27 @@ group_list parts_group(string_list folders) {
             }
         }
     }
+    return parts;
+}
+
+group_list parts_of_one_run(string_list folders) {
+    part_list runs = {read_parts(folders, true), folders.count, folders.count};
+    for (const run_part *next = runs.at + 1; next < runs.at + runs.count; next++) {
+        const char *differs = machine_matches(runs.at->run, next->run)
+                                  ? plan_difference(runs.at->run, next->run)
+                                  : "GPU or processor";
+        if (differs) {
+            refuse("%s and %s differ in their %s; without --merge they are set side by side",
+                   runs.at->name, next->name, differs);
+        }
+    }
+    group_list groups = {0};
+    PUSH(groups, runs);
+    return groups;
+}
+
+group_list parts_group(string_list folders) {
+    run_part *parts = read_parts(folders, false);
     group_list groups = {0};
     for (size_t i = 0; i < folders.count; i++) {
         if (!is_empty_shard(&parts[i])) {

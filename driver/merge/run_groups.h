@@ -22,7 +22,11 @@ typedef LIST(part_list) group_list;
  * experiment than the others from its machine. */
 group_list parts_group(string_list folders);
 
+/* One group, in which whole runs count as shards. They must have been measured alike. */
+group_list parts_of_one_run(string_list folders);
+
 bool parts_are_shards(const part_list *group);
+bool parts_were_whole_runs(const part_list *shards);
 
 /* Whether two run.json describe the same start of the same shard. */
 bool part_is_same(const json_t *a, const json_t *b);

@@ -98,6 +98,9 @@ char **resume_stored_command(const char *folder) {
     free(exact_directory);
     const json_t *exact = json_object_get(run, "command_escaped");
     const json_t *typed = exact ? exact : json_object_get(run, "command");
+    if (!typed && json_object_get(run, "parts")) {
+        refuse("%s was merged from separate runs; resume those, and merge them again", folder);
+    }
     if (json_array_size(typed) < 2) {
         refuse("%s/run.json does not say what command was run", folder);
     }

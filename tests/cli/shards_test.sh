@@ -218,3 +218,47 @@ test_the_slurm_script() {
     exits 2 env -u SLURM_ARRAY_TASK_ID ./spooled other saxpy
     has stderr "submit it with sbatch"
 }
+
+test_whole_runs_are_merged_on_request() {
+    local options=(--variant "standard,uvm" --size tiny --reps 1)
+    run 0 saxpy BN "${options[@]}"
+    mv out first
+    run 0 vector_add gemv "${options[@]}"
+    mv out second
+    checksums first second >before
+    report 0 first second --merge --out merged
+    report 0 first second --merge --out merged
+    has stderr "merged 2 runs"
+    run 0 BN gemv saxpy vector_add "${options[@]}"
+    diff <(contents out) <(contents merged)
+    diff <(tail -qn +2 {first,second}/samples.csv | sort) <(tail -n +2 merged/samples.csv | sort)
+    checksums first second | cmp - before
+    exits 2 "$FAULTLINE" run --resume --out merged
+    has stderr "resume those, and merge them again"
+    unfinish second
+    report 1 first second --merge --out lacking
+    has stderr "it has 7 of its 8 rows"
+}
+
+test_whole_runs_that_do_not_belong_together_are_not_merged() {
+    local options=(--variant standard --size tiny --reps 1)
+    run 0 saxpy "${options[@]}"
+    mv out first
+    not_merged() {
+        report 2 first out --merge --out merged
+        has stderr "$1"
+        [[ ! -e merged ]]
+    }
+    run 0 saxpy "${options[@]}"
+    not_merged "first and out both have"
+    run 0 gemv "${options[@]}" --seed 2
+    not_merged "differ in their seed"
+    run 0 gemv "${options[@]}" --shard 1/1
+    not_merged "out is a shard"
+    run 0 gemv "${options[@]}"
+    sed -i 's/"cpu": "/&another /' out/run.json
+    not_merged "differ in their GPU or processor"
+    run 0 gemv "${options[@]}"
+    sed -i 's|"folder": "|&../|' out/run.json
+    not_merged "is damaged"
+}
