@@ -142,7 +142,7 @@ void compare_runs(comparison *found, const char *only_metric) {
 
     row_pairs pairs = match_rows(found, &a, &b);
     compare_all_answers(found, &a, &b, pairs);
-    compare_speed(found, pairs, metrics, alike);
+    compare_speed(found, &a, &b, pairs, metrics, alike);
     list_unmatched(found, &a, &b);
     free(pairs.at);
     free((void *)metrics.at);

@@ -2,6 +2,7 @@
 
 #include "lib/suggest.h"
 #include "report/compare/significance.h"
+#include "report/compare/unsteadiness.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,23 +15,24 @@ struct speed_metric {
     bool on_kept_buffers;  /* so that it faults in no pages, unless they are managed */
     double process_spread; /* the prior of the deviation between processes */
     double prior_weight;   /* in degrees of freedom */
-    /* How far a whole run may differ, unseen by the control tasks: in all, and in the host's share.
-     */
-    double run_shift, host_shift;
+    bool traced;           /* so that the untraced steps must show how unsteady the host was */
+    double run_shift;      /* how far a whole run may differ even on a steady host */
 };
 
 /* The last two come from one traced process, so their priors must stand in for its peers. */
 static const speed_metric speed_metrics[] = {
-    {"total_ms", {"total_ms", false}, true, false, 0.015, 4, 0, 0.02},
-    {"steady_ms", {"steady_ms", false}, true, true, 0.015, 4, 0, 0.02},
-    {"work_ms", {"work_ms", false}, false, false, 0.015, 4, 0, 0.02},
-    {"device_ms", {"device_ms", false}, false, false, 0.015, 4, 0, 0.02},
-    {"kernel_ms", {"kernel_ms", false}, true, false, 0.015, 30, 0.01, 0},
-    {"link_gb_s", {"data_ms", true}, true, false, 0.05, 30, 0.05, 0},
+    {"total_ms", {"total_ms", false}, true, false, 0.015, 4, false, 0},
+    {"steady_ms", {"steady_ms", false}, true, true, 0.015, 4, false, 0},
+    {"work_ms", {"work_ms", false}, false, false, 0.015, 4, false, 0},
+    {"device_ms", {"device_ms", false}, false, false, 0.015, 4, false, 0},
+    {"kernel_ms", {"kernel_ms", false}, true, false, 0.015, 30, true, 0.01},
+    {"link_gb_s", {"data_ms", true}, true, false, 0.05, 30, true, 0.05},
 };
 
 static const double MIN_CHANGE = 1.01, SAME_WITHIN = 1.05;
-static const double MAX_UNSEEN_SLOWDOWN = 2; /* an interval that allows more has judged nothing */
+static const double MAX_UNSEEN_SLOWDOWN = 2;  /* an interval that allows more has judged nothing */
+static const double UNSEEN_HOST_SHIFT = 0.02; /* where no run has processes to show it */
+static const double UNSTEADY_ABOVE = 0.015;
 static const double TIMER_JITTER_MS = 0.00025;
 static const double DRIFT_GAIN = 1.5; /* workloads feel a slow host more than the controls do */
 static const double MAX_DRIFT = 1.75; /* so that a slow host never excuses twice the time */
@@ -52,19 +54,25 @@ metric_choice metrics_chosen(const char *name) {
     return chosen;
 }
 
+/* The steps' time follows the chosen metrics. */
 results read_for_speed(const char *folder, metric_choice metrics) {
-    sample_metric wanted[COUNT_OF(speed_metrics)];
+    sample_metric wanted[COUNT_OF(speed_metrics) + 1];
     for (size_t i = 0; i < metrics.count; i++) {
         wanted[i] = metrics.at[i]->samples;
     }
-    return results_read_metrics(folder, wanted, metrics.count);
+    wanted[metrics.count] = (sample_metric){"steps_ms", false};
+    return results_read_metrics(folder, wanted, metrics.count + 1);
 }
 
-/* The share of a time that depends on the host: all but the kernels', and theirs too if they wait
- * for pages or use host memory in place. */
-static double host_share(const result_row *row, const speed_metric *judged) {
+/* Kernels do if they wait for pages, or use host memory in place. */
+static bool uses_link(const result_row *row, const speed_metric *judged) {
     bool in_place = !isnan(row_number(row, "kernels")) && isnan(row_number(row, "h2d_bytes"));
-    if (judged->samples.as_rate || in_place || row_number(row, "gpu_faults") > 0) {
+    return judged->samples.as_rate || in_place || row_number(row, "gpu_faults") > 0;
+}
+
+/* The share of a time that depends on the host: all but that of kernels that use no link. */
+static double host_share(const result_row *row, const speed_metric *judged) {
+    if (uses_link(row, judged)) {
         return 1;
     }
     double in_kernels = row_number(row, "kernel_ms") / row_number(row, judged->samples.column);
@@ -111,19 +119,37 @@ static void give_verdict(comparison_line *line, const speed_metric *judged, doub
 
 typedef struct {
     comparison *found;
+    const results *a, *b;
+    double *unsteady_a, *unsteady_b; /* by row, for the metric in hand */
     conditions alike;
     size_t comparisons;
     double most_drift;
+    number_list wall_spreads; /* run_spread() of each wall time that has one */
     bool too_few_samples;
 } speed_judge;
+
+/* NaN if both runs had a single process. If one had, the other speaks for it. */
+static double run_spread(const speed_judge *judge, row_pair pair, const speed_metric *judged) {
+    double a = judge->unsteady_a[pair.a - judge->a->rows.at];
+    double b = judge->unsteady_b[pair.b - judge->b->rows.at];
+    return hypot(isnan(a) ? b : a, isnan(b) ? a : b) *
+           (judged->traced && !uses_link(pair.a, judged) ? 0 : 1);
+}
 
 static void measure_line(speed_judge *judge, comparison_line *line, row_pair pair,
                          const speed_metric *judged, size_t index) {
     drift host = judge->alike.same_machine ? host_drift(pair, judged) : (drift){0, 0};
     double jitter = fmax(TIMER_JITTER_MS / row_number(pair.a, judged->samples.column), 0);
-    double shift = judged->run_shift + judged->host_shift * host_share(pair.a, judged);
+    double spread = run_spread(judge, pair, judged);
+    if (!judged->traced && !isnan(spread)) {
+        PUSH(judge->wall_spreads, spread);
+    }
+    bool unseen = isnan(spread) && !judged->traced;
+    double shift =
+        judged->run_shift + (unseen ? UNSEEN_HOST_SHIFT * host_share(pair.a, judged) : 0);
     noise_model noise = {hypot(judged->process_spread, fmin(jitter, 1)),
                          judged->prior_weight,
+                         fmax(spread, 0),
                          {host.up + shift, host.down + shift},
                          judge->comparisons};
     measured_change change =
@@ -162,8 +188,9 @@ static void compare_metric(speed_judge *judge, row_pair pair, const speed_metric
     PUSH(judge->found->lines, line);
 }
 
-void compare_speed(comparison *found, row_pairs pairs, metric_choice metrics, conditions alike) {
-    speed_judge judge = {.found = found, .alike = alike};
+void compare_speed(comparison *found, const results *a, const results *b, row_pairs pairs,
+                   metric_choice metrics, conditions alike) {
+    speed_judge judge = {.found = found, .a = a, .b = b, .alike = alike};
     for (size_t m = 0; m < metrics.count; m++) {
         for (size_t i = 0; i < pairs.count; i++) {
             judge.comparisons +=
@@ -171,10 +198,24 @@ void compare_speed(comparison *found, row_pairs pairs, metric_choice metrics, co
         }
     }
     for (size_t m = 0; m < metrics.count; m++) {
+        witness from = {metrics.at[m]->traced ? metrics.count : m, metrics.at[m]->samples.as_rate};
+        judge.unsteady_a = unsteadiness_by_row(a, from);
+        judge.unsteady_b = unsteadiness_by_row(b, from);
         for (size_t i = 0; i < pairs.count; i++) {
             compare_metric(&judge, pairs.at[i], metrics.at[m], m);
         }
+        free(judge.unsteady_a);
+        free(judge.unsteady_b);
     }
+    double usual_spread =
+        judge.wall_spreads.count > 0 ? median_of(&judge.wall_spreads) / M_SQRT2 : 0;
+    if (usual_spread > UNSTEADY_ABOVE) {
+        PUSH(found->notes,
+             xasprintf("the host was unsteady: times differ by %.0f%% from process to process, and "
+                       "the intervals allow whole runs to differ as much",
+                       100 * usual_spread));
+    }
+    free(judge.wall_spreads.at);
     if (judge.most_drift > log(MIN_CHANGE)) {
         PUSH(found->notes,
              xasprintf("the machine's own speed changed between the runs, which could "

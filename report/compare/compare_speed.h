@@ -19,6 +19,7 @@ typedef struct {
 typedef LIST(row_pair) row_pairs;
 
 /* Adds a line for each metric of each pair, unless neither row measured it. */
-void compare_speed(comparison *found, row_pairs pairs, metric_choice metrics, conditions alike);
+void compare_speed(comparison *found, const results *a, const results *b, row_pairs pairs,
+                   metric_choice metrics, conditions alike);
 
 #endif

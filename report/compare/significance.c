@@ -8,6 +8,7 @@
 
 static const double FALSE_ALARM = 0.01;
 static const double MIN_SAMPLES = 3;
+enum { RUN_FREEDOM = 100 }; /* of run_spread, which rests on a whole case in both runs */
 
 /* No row of tests/fixtures/h200-0.1.0 has two repetitions that differ by more than 1.6 times. */
 static const double FACTOR_BEYOND_NOISE = 4;
@@ -38,6 +39,10 @@ static evidence evidence_of(const process_list *side) {
             fmax(squares - found.mean * found.mean * found.processes, 0) / (found.processes - 1);
     }
     return found;
+}
+
+double spread_between(const process_list *processes) {
+    return processes->count > 1 ? sqrt(evidence_of(processes).observed) : (double)NAN;
 }
 
 typedef struct {
@@ -71,7 +76,9 @@ measured_change measure_change(const process_list *before, const process_list *a
                                noise_model noise) {
     evidence a = evidence_of(before);
     evidence b = evidence_of(after);
-    double margin = margin_between(error_of(a, b, noise), error_of(b, a, noise), noise.comparisons);
+    double margin = hypot(
+        margin_between(error_of(a, b, noise), error_of(b, a, noise), noise.comparisons),
+        noise.run_spread * student_critical(FALSE_ALARM / (double)noise.comparisons, RUN_FREEDOM));
     double change = b.mean - a.mean;
     /* However few or scattered the samples, noise explains no more than this. */
     double low = b.min - a.max - log(FACTOR_BEYOND_NOISE);

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     double process_spread; /* the relative deviation between processes, before any is seen */
     double prior_weight;   /* how far that is trusted, in degrees of freedom */
+    double run_spread;     /* of the ratio of two whole runs, which more processes do not narrow */
     drift machine;
     size_t comparisons; /* made together; between them all, a false alarm has a chance of 1% */
 } noise_model;
@@ -22,6 +23,9 @@ typedef struct {
     estimate ratio;       /* after over before */
     bool too_few_samples; /* to estimate the noise, so the interval is very wide */
 } measured_change;
+
+/* The deviation of the logarithms of the processes' medians; NaN without two. Sorts the samples. */
+double spread_between(const process_list *processes);
 
 /* Each side has at least one sample. Sorts each process's samples. */
 measured_change measure_change(const process_list *before, const process_list *after,

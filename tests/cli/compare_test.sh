@@ -247,6 +247,34 @@ test_a_steady_round_that_is_5_percent_slower_fails_alone() {
     lacks stdout total_ms
 }
 
+test_5_percent_is_found_in_five_processes_on_a_steady_host() {
+    local before=() after=() name
+    for name in {a..l}; do
+        before+=("$name standard 100 10 10 10 10 1 0.005")
+        after+=("$name standard 100 10 10 10 11 1 0.005")
+    done
+    PROCESSES=5 both_scenarios A "${before[@]}"
+    PROCESSES=5 both_scenarios B "${after[@]}"
+    compare 1 A B
+    same "$(count slower total_ms) $(count slower steady_ms)" "0 12"
+    lacks stdout unsteady
+}
+
+# The same command three times, on an H200 whose link ran at half its rate for seconds on end.
+test_identical_runs_on_an_unsteady_host_raise_no_alarm() {
+    local a b runs=$ROOT/tests/unsteady-host
+    for a in 1 2 3; do
+        for b in 1 2 3; do
+            compare 0 "$runs/$a" "$runs/$b"
+            has stdout "the host was unsteady"
+        done
+    done
+    cp -r "$runs/2" B
+    scale B 3 . steady_ms
+    compare 1 "$runs/1" B
+    holds "$(count slower steady_ms) > 12 / 2"
+}
+
 test_json_holds_the_verdicts_and_nothing_else() {
     made_up A 'G\"1' "p standard 10"
     made_up B G2 "p standard 20"

@@ -44,7 +44,7 @@ both_scenarios() {
             total = $3 + $4 + $5
             steady = $6 + $7
             print key, "ok", total, steady, $3, $4, $5, $6, $7, $8, 1.1 * total, 1.25 * steady >summary
-            for (i = 0; i < 40; i++)
+            for (i = 0; i < 5 * (ENVIRON["PROCESSES"] ? ENVIRON["PROCESSES"] : 8); i++)
                 print key, int(i / 5) + 1, total * noise(i), steady * noise(i), $8 ? $8 * noise(i) : "" >samples
         }'
 }
