@@ -214,9 +214,14 @@ static json_t *describe_whole(const part_list *shards, const merged_list *cases)
     if (exact) {
         json_object_set_new(run, "command_escaped", unsharded(exact));
     }
-    for (size_t i = 0; i < shards->count; i++) { /* resuming must keep any shard's guard */
+    for (size_t i = 0; i < shards->count; i++) {
+        /* Resuming must keep any shard's guard. */
         if (json_is_true(json_object_get(shards->at[i].run, "managed_switched_off"))) {
             json_object_set_new(run, "managed_switched_off", json_true());
+        }
+        const char *started = json_member_text(shards->at[i].run, "started");
+        if (*started && strcmp(started, json_member_text(run, "started")) < 0) {
+            json_object_set_new(run, "started", json_string(started));
         }
     }
     json_t *planned = json_array();

@@ -225,10 +225,12 @@ test_whole_runs_are_merged_on_request() {
     mv out first
     run 0 vector_add gemv "${options[@]}"
     mv out second
+    sed -i 's/"started": "..../"started": "1999/' second/run.json
     checksums first second >before
     report 0 first second --merge --out merged
     report 0 first second --merge --out merged
     has stderr "merged 2 runs"
+    has merged/index.html "Started 1999"
     run 0 BN gemv saxpy vector_add "${options[@]}"
     diff <(contents out) <(contents merged)
     diff <(tail -qn +2 {first,second}/samples.csv | sort) <(tail -n +2 merged/samples.csv | sort)
