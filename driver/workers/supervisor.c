@@ -92,6 +92,26 @@ static uint64_t max_steady_rounds(const experiment_run *s, bool timed) {
     return s->device.emulated ? 1 : MAX_STEADY_ROUNDS;
 }
 
+static void list_variants(const measurement *m, process_request *next, bool fixed_warm_ups) {
+    const experiment_run *s = m->s;
+    /* A traced turn with steady rounds warms itself up, and has a poisoned round. */
+    bool turn_warms_up =
+        next->traced && s->method.steady && !(fixed_warm_ups && next->warm_ups > 0);
+    for (size_t i = 0; i < m->count; i++) {
+        if (!is_pending(m, i)) {
+            continue;
+        }
+        PUSH(next->variants, m->rows[i].variant->name);
+        if (!turn_warms_up &&
+            (fixed_warm_ups || !s->method.steady || needs_warm_up(m->rows, m->count, i))) {
+            PUSH(next->warmed_up, m->rows[i].variant->name);
+        }
+        if (!next->traced && s->method.steady && is_close_when_reused(m->rows, m->count, i)) {
+            PUSH(next->close_when_reused, m->rows[i].variant->name);
+        }
+    }
+}
+
 static process_request next_request(const measurement *m) {
     const experiment_run *s = m->s;
     const sampling *how = &s->how;
@@ -113,21 +133,7 @@ static process_request next_request(const measurement *m) {
                             .traced = !timed || s->method.timed_with_tracing,
                             .warm = s->given->warm,
                             .writes_files = m->folder && m->started == 1};
-    /* A traced turn with steady rounds warms itself up, and has a poisoned round. */
-    bool turn_warms_up = next.traced && s->method.steady && !(fixed_warm_ups && how->warm_ups > 0);
-    for (size_t i = 0; i < m->count; i++) {
-        if (!is_pending(m, i)) {
-            continue;
-        }
-        PUSH(next.variants, m->rows[i].variant->name);
-        if (!turn_warms_up &&
-            (fixed_warm_ups || !s->method.steady || needs_warm_up(m->rows, m->count, i))) {
-            PUSH(next.warmed_up, m->rows[i].variant->name);
-        }
-        if (!next.traced && s->method.steady && is_close_when_reused(m->rows, m->count, i)) {
-            PUSH(next.close_when_reused, m->rows[i].variant->name);
-        }
-    }
+    list_variants(m, &next, fixed_warm_ups);
     return next;
 }
 

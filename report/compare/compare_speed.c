@@ -13,20 +13,20 @@ struct speed_metric {
     sample_metric samples;
     bool by_default;
     bool on_kept_buffers;  /* so that it faults in no pages, unless they are managed */
+    bool traced;           /* so that the untraced steps must show how unsteady the host was */
     double process_spread; /* the prior of the deviation between processes */
     double prior_weight;   /* in degrees of freedom */
-    bool traced;           /* so that the untraced steps must show how unsteady the host was */
     double run_shift;      /* how far a whole run may differ even on a steady host */
 };
 
 /* The last two come from one traced process, so their priors must stand in for its peers. */
 static const speed_metric speed_metrics[] = {
-    {"total_ms", {"total_ms", false}, true, false, 0.015, 4, false, 0},
-    {"steady_ms", {"steady_ms", false}, true, true, 0.015, 4, false, 0},
-    {"work_ms", {"work_ms", false}, false, false, 0.015, 4, false, 0},
-    {"device_ms", {"device_ms", false}, false, false, 0.015, 4, false, 0},
-    {"kernel_ms", {"kernel_ms", false}, true, false, 0.015, 30, true, 0.01},
-    {"link_gb_s", {"data_ms", true}, true, false, 0.05, 30, true, 0.05},
+    {"total_ms", {"total_ms", false}, true, false, false, 0.015, 4, 0},
+    {"steady_ms", {"steady_ms", false}, true, true, false, 0.015, 4, 0},
+    {"work_ms", {"work_ms", false}, false, false, false, 0.015, 4, 0},
+    {"device_ms", {"device_ms", false}, false, false, false, 0.015, 4, 0},
+    {"kernel_ms", {"kernel_ms", false}, true, false, true, 0.015, 30, 0.01},
+    {"link_gb_s", {"data_ms", true}, true, false, true, 0.05, 30, 0.05},
 };
 
 static const double MIN_CHANGE = 1.01, SAME_WITHIN = 1.05;

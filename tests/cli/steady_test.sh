@@ -62,6 +62,7 @@ most_holders() {
 }
 
 test_steady_rounds_are_interleaved_only_if_the_buffers_are_large_and_have_room() {
+    (($(awk '/^MemAvailable/ { print $2 }' /proc/meminfo) > 3 << 20)) || skip "under 3 GiB of memory is available"
     export FAULTLINE_EMULATOR=pose_as_gpu=1
     same "$(most_holders large_tells_holders)" 2
     same "$(most_holders tells_holders)" 1
