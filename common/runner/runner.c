@@ -50,7 +50,7 @@ static void run_round(runner *r, turn_kind kind) {
         }
     }
     if (interleaved.count > 0) {
-        take_interleaved_turns(&r->turns, interleaved.at, interleaved.count);
+        take_untraced_turns(&r->turns, interleaved.at, interleaved.count);
     }
     free((void *)interleaved.at);
     free(order);

@@ -21,20 +21,6 @@ static bool warm_up_kept(turn_context *context, variant_result *row) {
                        NULL);
 }
 
-/* Allocating is most of a turn's time, so one allocation serves both scenarios: the clock of
- * total_ms stops for the steady rounds, and runs again for the freeing. */
-static void measure_untraced(turn_context *context, variant_result *row) {
-    open_repetition open = {.row = row};
-    if (!run_checked(context, row, timed_use(SCENARIO_STEADY), &open.sample, NULL)) {
-        return;
-    }
-    run_steady_rounds(context, &open, 1);
-    if (!row->sent) {
-        finish_repetition(&row->run, &open.sample);
-        add_sample(context, row, &open.sample, &(trace){0});
-    }
-}
-
 /* A timeline must be unbroken, so here the steady rounds get an allocation of their own. */
 static void measure_traced(turn_context *context, variant_result *row) {
     open_repetition steady = {.row = row};
@@ -72,34 +58,28 @@ void take_turn(turn_context *context, variant_result *row, turn_kind kind) {
     } else if (request->traced) {
         measure_traced(context, row);
     } else {
-        measure_untraced(context, row);
+        take_untraced_turns(context, &row, 1);
     }
 }
 
-/* Buffers that others hold could change what allocating costs. So a variant that is near enough to
- * the best to need a warm-up has its one use timed before any are held, and allocates again. */
-static bool is_timed_alone(const turn_context *context, const variant_result *row) {
-    return strings_include(&context->request->warmed_up, row->variant->name);
+/* Buffers that others hold could change what allocating costs. So among several rows, one that is
+ * near enough to the best to need a warm-up has its one use timed first, and allocates again. */
+static bool is_timed_first(const turn_context *context, const variant_result *row, size_t rows) {
+    return rows > 1 && strings_include(&context->request->warmed_up, row->variant->name);
 }
 
-static void finish_interleaved(turn_context *context, open_repetition *open) {
-    variant_result *row = open->row;
-    announce_variant(row);
-    metrics ignored = metrics_unmeasured();
-    finish_repetition(&row->run, is_timed_alone(context, row) ? &ignored : &open->sample);
-    add_sample(context, row, &open->sample, &(trace){0});
-}
-
-void take_interleaved_turns(turn_context *context, variant_result *const *rows, size_t count) {
+/* Allocating is most of a turn's time, so otherwise one allocation serves both scenarios: the clock
+ * of total_ms stops for the steady rounds, and runs again for the freeing. */
+void take_untraced_turns(turn_context *context, variant_result *const *rows, size_t count) {
     open_repetition *open = xcalloc(count, sizeof *open);
     for (size_t i = 0; i < count; i++) {
         open[i].row = rows[i];
-        if (is_timed_alone(context, rows[i])) {
+        if (is_timed_first(context, rows[i], count)) {
             run_checked(context, rows[i], timed_use(SCENARIO_ONCE), &open[i].sample, NULL);
         }
     }
     for (size_t i = 0; i < count; i++) {
-        if (!is_timed_alone(context, rows[i])) {
+        if (!is_timed_first(context, rows[i], count)) {
             run_checked(context, rows[i], timed_use(SCENARIO_STEADY), &open[i].sample, NULL);
         } else if (!rows[i]->sent) {
             warm_up_kept(context, rows[i]);
@@ -107,9 +87,14 @@ void take_interleaved_turns(turn_context *context, variant_result *const *rows, 
     }
     run_steady_rounds(context, open, count);
     for (size_t i = 0; i < count; i++) {
-        if (!rows[i]->sent) {
-            finish_interleaved(context, &open[i]);
+        if (rows[i]->sent) {
+            continue;
         }
+        announce_variant(rows[i]);
+        metrics ignored = metrics_unmeasured();
+        finish_repetition(&rows[i]->run,
+                          is_timed_first(context, rows[i], count) ? &ignored : &open[i].sample);
+        add_sample(context, rows[i], &open[i].sample, &(trace){0});
     }
     free(open);
 }

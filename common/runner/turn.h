@@ -9,8 +9,8 @@ typedef enum { TURN_POISONED, TURN_WARM_UP, TURN_TIMED } turn_kind;
 /* A timed turn adds a sample to the row. One whose results are wrong sends the row. */
 void take_turn(turn_context *context, variant_result *row, turn_kind kind);
 
-/* A timed, untraced turn of each row, in which they all hold their buffers and their steady rounds
+/* A timed, untraced turn of each row. Several all hold their buffers, and their steady rounds
  * are interleaved. The machine's speed then has less time to change between one and the next. */
-void take_interleaved_turns(turn_context *context, variant_result *const *rows, size_t count);
+void take_untraced_turns(turn_context *context, variant_result *const *rows, size_t count);
 
 #endif

@@ -54,7 +54,7 @@ static void take_turns(size_t staged_is_idle_from) {
     process_request request = {.warmed_up = {&names[STAGED], 2, 0},
                                .min_steady_rounds = ROUNDS,
                                .max_steady_rounds = ROUNDS};
-    take_interleaved_turns(&(turn_context){.request = &request, .random = {1}}, in_order, ROWS);
+    take_untraced_turns(&(turn_context){.request = &request, .random = {1}}, in_order, ROWS);
     for (size_t i = 0; i < ROWS; i++) {
         assert_false(rows[i].run.allocated);
         run_close(&rows[i].run);
