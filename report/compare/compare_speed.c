@@ -130,10 +130,12 @@ typedef struct {
 
 /* NaN if both runs had a single process. If one had, the other speaks for it. */
 static double run_spread(const speed_judge *judge, row_pair pair, const speed_metric *judged) {
+    if (judged->traced && !uses_link(pair.a, judged)) {
+        return 0;
+    }
     double a = judge->unsteady_a[pair.a - judge->a->rows.at];
     double b = judge->unsteady_b[pair.b - judge->b->rows.at];
-    return hypot(isnan(a) ? b : a, isnan(b) ? a : b) *
-           (judged->traced && !uses_link(pair.a, judged) ? 0 : 1);
+    return hypot(isnan(a) ? b : a, isnan(b) ? a : b);
 }
 
 static void measure_line(speed_judge *judge, comparison_line *line, row_pair pair,
