@@ -21,6 +21,7 @@ const ceiling_facts ceiling_table[CEILING_COUNT] = {
     [CEILING_QUEUED_LAUNCH] = {"queued_launch_us", "empty launch, in a queue of them", "us"},
     [CEILING_FP32] = {"fp32_gflop_s", "fp32 multiply-add", "GFLOP/s"},
     [CEILING_FP64] = {"fp64_gflop_s", "fp64 multiply-add", "GFLOP/s"},
+    [CEILING_FP32_TILED] = {"fp32_tiled_gflop_s", "fp32 tiled matrix product", "GFLOP/s"},
 };
 
 /* Milliseconds for `amount` at a ceiling of so many billions a second. */

@@ -20,6 +20,7 @@ typedef enum {
     CEILING_QUEUED_LAUNCH,
     CEILING_FP32,
     CEILING_FP64,
+    CEILING_FP32_TILED,
     CEILING_COUNT
 } ceiling;
 

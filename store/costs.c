@@ -80,10 +80,11 @@ static bool read_rates(cost_profile *into, const json_t *ceilings, const json_t 
     into->multiprocessors = json_member_number(costs, "multiprocessors");
     into->memory_gb_s = json_member_number(ceilings, ceiling_table[CEILING_DEVICE_MEMORY].key);
     into->fp32_gflop_s = json_member_number(ceilings, ceiling_table[CEILING_FP32].key);
+    into->fp32_tiled_gflop_s = json_member_number(ceilings, ceiling_table[CEILING_FP32_TILED].key);
     into->fp64_gflop_s = json_member_number(ceilings, ceiling_table[CEILING_FP64].key);
     into->both_ways_gb_s = json_member_number(ceilings, ceiling_table[CEILING_PINNED_BOTH].key);
     return into->multiprocessors > 0 && into->memory_gb_s > 0 && into->fp32_gflop_s > 0 &&
-           into->fp64_gflop_s > 0 && into->both_ways_gb_s > 0;
+           into->fp32_tiled_gflop_s > 0 && into->fp64_gflop_s > 0 && into->both_ways_gb_s > 0;
 }
 
 const char *costs_read(cost_profile into[ROUND_KINDS], const json_t *ceilings,

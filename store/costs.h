@@ -68,7 +68,7 @@ typedef struct {
 typedef struct {
     cost_curve of[COST_COUNT];
     double multiprocessors;
-    double memory_gb_s, fp32_gflop_s, fp64_gflop_s, both_ways_gb_s;
+    double memory_gb_s, fp32_gflop_s, fp32_tiled_gflop_s, fp64_gflop_s, both_ways_gb_s;
 } cost_profile;
 
 /* Returns why `ceilings`, which may be NULL, holds no profile of the policy; or NULL. */

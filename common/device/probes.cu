@@ -68,6 +68,46 @@ extern "C" __global__ void arithmetic_fp64(probe_arguments args) {
 }
 PROBE(arithmetic_fp64);
 
+static __device__ void add_outer_product(float (&sums)[16], float4 left, float4 right) {
+    const float column[] = {left.x, left.y, left.z, left.w};
+    const float row[] = {right.x, right.y, right.z, right.w};
+    for (int i = 0; i < 16; i++) {
+        sums[i] += column[i / 4] * row[i % 4];
+    }
+}
+
+/* A plain tiled matrix product. Each round puts a tile of b and one of c in shared memory, and
+ * each thread adds their product to its own 8 by 8 sums. */
+extern "C" __global__ void __launch_bounds__(PROBE_THREADS, 2) tiled_product(probe_arguments args) {
+    constexpr uint32_t THREADS_ACROSS = 16;
+    constexpr uint32_t ROW_QUADS = PROBE_THREADS / PROBE_TILE_DEPTH;
+    __shared__ float4 tiles[2][PROBE_THREADS];
+    float sums[4][16] = {};
+    static_assert(sizeof sums == PROBE_TILE_SUMS * sizeof(float));
+    uint32_t tile = blockIdx.x;
+    for (uint32_t round = 0; round < args.rounds; round++) {
+        tiles[0][threadIdx.x] = args.b[uint64_t{tile} * PROBE_THREADS + threadIdx.x];
+        tiles[1][threadIdx.x] = args.c[uint64_t{tile} * PROBE_THREADS + threadIdx.x];
+        tile = tile + 1 < gridDim.x ? tile + 1 : 0;
+        __syncthreads();
+        for (uint32_t k = 0; k < PROBE_TILE_DEPTH; k++) {
+            const float4 *left = &tiles[0][k * ROW_QUADS + threadIdx.x / THREADS_ACROSS];
+            const float4 *right = &tiles[1][k * ROW_QUADS + threadIdx.x % THREADS_ACROSS];
+            add_outer_product(sums[0], left[0], right[0]);
+            add_outer_product(sums[1], left[0], right[THREADS_ACROSS]);
+            add_outer_product(sums[2], left[THREADS_ACROSS], right[0]);
+            add_outer_product(sums[3], left[THREADS_ACROSS], right[THREADS_ACROSS]);
+        }
+        __syncthreads();
+    }
+    float total = 0;
+    for (uint32_t i = 0; i < PROBE_TILE_SUMS; i++) {
+        total += sums[i / 16][i % 16];
+    }
+    args.a[my_element()].x = total;
+}
+PROBE(tiled_product);
+
 extern "C" __global__ void relay(fl_work work, probe_arguments args) {
     uint64_t element = work.first + my_element();
     if (element < work.end) {

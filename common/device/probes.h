@@ -7,6 +7,7 @@
 #include <vector_types.h>
 
 enum { PROBE_THREADS = 256, PROBE_CHAINS = 8, PROBE_UNROLL = 32 };
+enum { PROBE_TILE_DEPTH = 8, PROBE_TILE_SUMS = 64 /* of a thread */ };
 
 /* Every thread works on the element with its own number. */
 typedef struct {
@@ -27,5 +28,8 @@ FL_DECLARE_KERNEL(relay);
 /* rounds * PROBE_UNROLL * PROBE_CHAINS multiply-adds */
 FL_DECLARE_KERNEL(arithmetic_fp32);
 FL_DECLARE_KERNEL(arithmetic_fp64);
+
+/* rounds * PROBE_TILE_DEPTH * PROBE_TILE_SUMS multiply-adds, of tiles of b and c */
+FL_DECLARE_KERNEL(tiled_product);
 
 #endif

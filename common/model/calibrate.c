@@ -72,6 +72,10 @@ static void double_multiply_adds(bench *b) {
     launch(&arithmetic_fp64_kernel, b->array_bytes / ARITHMETIC_PART, on_arrays(b));
 }
 
+static void tiled_products(bench *b) {
+    launch(&tiled_product_kernel, b->array_bytes / ARITHMETIC_PART, on_arrays(b));
+}
+
 static void empty_launches(bench *b) {
     for (uint32_t i = 0; i < b->launches; i++) {
         device_warm_up();
@@ -178,6 +182,8 @@ static void measure_device(bench *b) {
     double operations = 2 * threads * b->rounds * PROBE_UNROLL * PROBE_CHAINS;
     b->found[CEILING_FP32] = operations / median_ns(b, multiply_adds);
     b->found[CEILING_FP64] = operations / median_ns(b, double_multiply_adds);
+    b->found[CEILING_FP32_TILED] =
+        2 * threads * b->rounds * PROBE_TILE_DEPTH * PROBE_TILE_SUMS / median_ns(b, tiled_products);
     b->found[CEILING_DEVICE_MEMORY] = 3.0 * TRIADS * (double)b->array_bytes / median_ns(b, triads);
     b->found[CEILING_LAUNCH] = median_ns(b, empty_launches) / b->launches / 1e3;
     b->found[CEILING_QUEUED_LAUNCH] = median_ns(b, queued_launches) / b->launches / 1e3;

@@ -8,12 +8,14 @@ typedef struct {
     double along, across; /* the items' axis, and the others */
 } block_counts;
 
-/* The multiprocessor with the most blocks finishes last. */
+/* The multiprocessor with the most blocks finishes last. A grid of tiles is taken for a product,
+ * whose operands come from shared memory; other kernels keep theirs in registers. */
 static double arithmetic_ms(const cost_profile *costs, const fl_shape *shape, block_counts blocks) {
     double count = blocks.along * blocks.across;
     double unevenness = ceil(count / costs->multiprocessors) * costs->multiprocessors / count;
+    double fp32_gflop_s = blocks.across > 1 ? costs->fp32_tiled_gflop_s : costs->fp32_gflop_s;
     return unevenness / 1e6 *
-           fmax(shape->flops / costs->fp32_gflop_s, shape->fp64_flops / costs->fp64_gflop_s);
+           fmax(shape->flops / fp32_gflop_s, shape->fp64_flops / costs->fp64_gflop_s);
 }
 
 /* Of the buffers that the launch only reads, and with that pattern. */

@@ -112,10 +112,10 @@ test_the_shipped_experiments_run() {
 test_calibrate_measures_every_ceiling_it_may() {
     exits 0 "$FAULTLINE" calibrate --device emulated
     has stdout "not GPU times"
-    same "$(grep -cE '_(s|us)": [0-9]' results/calibration.json)" 15
+    same "$(grep -cE '_(s|us)": [0-9]' results/calibration.json)" 16
     MANAGED=0 FAULTLINE_EMULATOR=pose_as_gpu=1 exits 0 "$FAULTLINE" calibrate --device emulated
     same "$(grep -cE '(paging|prefetch)_.*: null' results/calibration.json)" 4
-    same "$(grep -cE '_(s|us)": [0-9]' results/calibration.json)" 11
+    same "$(grep -cE '_(s|us)": [0-9]' results/calibration.json)" 12
 }
 
 test_rows_are_judged_by_this_machines_ceilings() {

@@ -31,7 +31,7 @@ profile() {
     cat >gpu.json <<END
 {"device": {"name": "<Paper> GPU", "emulated": false, "memory_bytes": 1099511627776},
  "ceilings": {"device_memory_gb_s": ${MEMORY:-1e12}, "fp32_gflop_s": ${FP32:-1e12}, "fp64_gflop_s": 1e12,
-  "pinned_both_gb_s": ${BOTH:-1e12},
+  "fp32_tiled_gflop_s": ${TILED:-1e12}, "pinned_both_gb_s": ${BOTH:-1e12},
   "costs": {"bytes": [${RUNGS// /, }], "multiprocessors": 4,
    "method": {"host_threads": 12, "host_pages": "huge"}, "policies": {
    "standard": $(rounds write=2 "${common[@]}" upload_call=4 upload=4 download_call=3 download=3),
@@ -160,6 +160,14 @@ test_kernels_calls_and_the_duplex_link_count() {
     near "$(work pinned)" "4 * 2 * 128 ^ 3 / 1e6 + 5 / 16" 1e-3
 }
 
+test_only_a_grid_of_tiles_goes_at_the_tiled_rate() {
+    FP32=4 TILED=1 profile
+    predict 0 gemm --set n=256 # four blocks
+    near "$(work pinned)" "2 * 256 ^ 3 / 1e6 + 5 / 4" 1e-3
+    predict 0 vector_seq --set n=2^20 --set passes=100
+    near "$(work pinned)" "2 * 100 * 2 ^ 20 / 4e6 + 3 * 4" 1e-3
+}
+
 test_a_product_fetches_mapped_tiles_again() {
     profile
     predict 0 gemm --set n=1024 --variant zerocopy
@@ -238,6 +246,7 @@ test_unusable_calibrations() {
     spoilt 1 's/"read_ms": \[/&-/' malformed
     spoilt 1 's/"read_ms"/"other"/' malformed
     spoilt 1 's/"fp32_gflop_s": 1e12/"fp32_gflop_s": 0/' malformed
+    spoilt 1 's/"fp32_tiled_gflop_s"/"other"/' malformed
     spoilt 2 's/"device"/"other"/' "does not say what device"
     exits 2 "$FAULTLINE" predict
     predict 2 sexpy
