@@ -17,16 +17,18 @@ struct speed_metric {
     double process_spread; /* the prior of the deviation between processes */
     double prior_weight;   /* in degrees of freedom */
     double run_shift;      /* how far a whole run may differ even on a steady host */
+    double strict_limit;   /* the slowdown that --strict needs ruled out */
 };
 
-/* The last two come from one traced process, so their priors must stand in for its peers. */
+/* The last two come from one traced process, so their priors must stand in for its peers, and
+ * their intervals are wide on any host. */
 static const speed_metric speed_metrics[] = {
-    {"total_ms", {"total_ms", false}, true, false, false, 0.015, 4, 0},
-    {"steady_ms", {"steady_ms", false}, true, true, false, 0.015, 4, 0},
-    {"work_ms", {"work_ms", false}, false, false, false, 0.015, 4, 0},
-    {"device_ms", {"device_ms", false}, false, false, false, 0.015, 4, 0},
-    {"kernel_ms", {"kernel_ms", false}, true, false, true, 0.015, 30, 0.01},
-    {"link_gb_s", {"data_ms", true}, true, false, true, 0.05, 30, 0.05},
+    {"total_ms", {"total_ms", false}, true, false, false, 0.015, 4, 0, 1.05},
+    {"steady_ms", {"steady_ms", false}, true, true, false, 0.015, 4, 0, 1.05},
+    {"work_ms", {"work_ms", false}, false, false, false, 0.015, 4, 0, 1.05},
+    {"device_ms", {"device_ms", false}, false, false, false, 0.015, 4, 0, 1.05},
+    {"kernel_ms", {"kernel_ms", false}, true, false, true, 0.015, 30, 0.01, 1.15},
+    {"link_gb_s", {"data_ms", true}, true, false, true, 0.05, 30, 0.05, 1.6},
 };
 
 static const double MIN_CHANGE = 1.01, SAME_WITHIN = 1.05;
@@ -70,6 +72,12 @@ static bool uses_link(const result_row *row, const speed_metric *judged) {
     return judged->samples.as_rate || in_place || row_number(row, "gpu_faults") > 0;
 }
 
+/* The time of kernels that use no link. The host's noise does not reach it, but it differs between
+ * the traced use and the steady rounds. */
+static bool is_gpu_time(const result_row *row, const speed_metric *judged) {
+    return judged->traced && !uses_link(row, judged);
+}
+
 /* The share of a time that depends on the host: all but that of kernels that use no link. */
 static double host_share(const result_row *row, const speed_metric *judged) {
     if (uses_link(row, judged)) {
@@ -103,7 +111,7 @@ static void give_verdict(comparison_line *line, const speed_metric *judged, doub
                             ? (estimate){1 / ratio.value, 1 / ratio.high, 1 / ratio.low}
                             : ratio;
     double allowed = 1 + threshold / 100;
-    double close = fmax(allowed, SAME_WITHIN + judged->run_shift);
+    double close = fmax(allowed, SAME_WITHIN);
     if (slowdown.low > 1 && slowdown.value > allowed) {
         line->verdict = CHANGE_SLOWER;
     } else if (slowdown.high < 1 && slowdown.value < 1 / MIN_CHANGE) {
@@ -112,7 +120,7 @@ static void give_verdict(comparison_line *line, const speed_metric *judged, doub
         line->verdict = CHANGE_SAME;
     } else {
         line->verdict = CHANGE_UNCLEAR;
-        line->in_doubt = slowdown.high > close;
+        line->in_doubt = slowdown.high > fmax(allowed, judged->strict_limit);
     }
     line->speed_judged = line->verdict != CHANGE_UNCLEAR || slowdown.high < MAX_UNSEEN_SLOWDOWN;
 }
@@ -130,7 +138,7 @@ typedef struct {
 
 /* NaN if both runs had a single process. If one had, the other speaks for it. */
 static double run_spread(const speed_judge *judge, row_pair pair, const speed_metric *judged) {
-    if (judged->traced && !uses_link(pair.a, judged)) {
+    if (is_gpu_time(pair.a, judged)) {
         return 0;
     }
     double a = judge->unsteady_a[pair.a - judge->a->rows.at];
@@ -152,6 +160,7 @@ static void measure_line(speed_judge *judge, comparison_line *line, row_pair pai
     noise_model noise = {hypot(judged->process_spread, fmin(jitter, 1)),
                          judged->prior_weight,
                          fmax(spread, 0),
+                         is_gpu_time(pair.a, judged),
                          {host.up + shift, host.down + shift},
                          judge->comparisons};
     measured_change change =

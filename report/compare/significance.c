@@ -5,6 +5,7 @@
 #include "report/compare/significance.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static const double FALSE_ALARM = 0.01;
 static const double MIN_SAMPLES = 3;
@@ -20,14 +21,34 @@ typedef struct {
     double within;   /* the variance of a process's median that its own samples imply */
 } evidence;
 
-static evidence evidence_of(const process_list *side) {
+/* Each estimates the standard deviation of the logarithms of sorted samples. */
+static double deviation_by_quartiles(const number_list *sorted) {
+    size_t quarter = sorted->count / 4;
+    return log(sorted->at[sorted->count - 1 - quarter] / sorted->at[quarter]) / 1.349;
+}
+
+/* From the median absolute deviation, which one sample in three cannot raise. It is too low in a
+ * small sample, by about n / (n - 0.8). */
+static double deviation_by_median(const number_list *sorted, double centre) {
+    number_list distances = {0};
+    for (size_t i = 0; i < sorted->count; i++) {
+        PUSH(distances, fabs(log(sorted->at[i]) - centre));
+    }
+    double count = (double)sorted->count;
+    double deviation = 1.483 * median_of(&distances) * count / (count - 0.8);
+    free(distances.at);
+    return deviation;
+}
+
+static evidence evidence_of(const process_list *side, bool has_odd_round) {
     evidence found = {.processes = (double)side->count, .min = INFINITY, .max = -INFINITY};
     double squares = 0;
     for (size_t i = 0; i < side->count; i++) {
         number_list *own = &side->at[i];
         double centre = log(median_of(own));
-        double quartiles = log(own->at[own->count - 1 - own->count / 4] / own->at[own->count / 4]);
-        found.within += pow(0.93 * quartiles, 2) / (double)own->count / found.processes;
+        double deviation =
+            has_odd_round ? deviation_by_median(own, centre) : deviation_by_quartiles(own);
+        found.within += M_PI_2 * pow(deviation, 2) / (double)own->count / found.processes;
         found.mean += centre / found.processes;
         found.min = fmin(found.min, centre);
         found.max = fmax(found.max, centre);
@@ -42,7 +63,7 @@ static evidence evidence_of(const process_list *side) {
 }
 
 double spread_between(const process_list *processes) {
-    return processes->count > 1 ? sqrt(evidence_of(processes).observed) : (double)NAN;
+    return processes->count > 1 ? sqrt(evidence_of(processes, false).observed) : (double)NAN;
 }
 
 typedef struct {
@@ -74,8 +95,8 @@ static double margin_between(mean_error a, mean_error b, size_t comparisons) {
 
 measured_change measure_change(const process_list *before, const process_list *after,
                                noise_model noise) {
-    evidence a = evidence_of(before);
-    evidence b = evidence_of(after);
+    evidence a = evidence_of(before, noise.has_odd_round);
+    evidence b = evidence_of(after, noise.has_odd_round);
     double margin = hypot(
         margin_between(error_of(a, b, noise), error_of(b, a, noise), noise.comparisons),
         noise.run_spread * student_critical(FALSE_ALARM / (double)noise.comparisons, RUN_FREEDOM));

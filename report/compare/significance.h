@@ -14,6 +14,7 @@ typedef struct {
     double process_spread; /* the relative deviation between processes, before any is seen */
     double prior_weight;   /* how far that is trusted, in degrees of freedom */
     double run_spread;     /* of the ratio of two whole runs, which more processes do not narrow */
+    bool has_odd_round; /* one of a process's samples differs by design, and is no sign of noise */
     drift machine;
     size_t comparisons; /* made together; between them all, a false alarm has a chance of 1% */
 } noise_model;

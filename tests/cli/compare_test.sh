@@ -13,14 +13,15 @@ copies() {
     done
 }
 
-# scale DIR FACTOR ROW_PATTERN COLUMN...: multiplies those columns of the samples that match.
+# scale DIR FACTOR ROW_PATTERN COLUMN...: multiplies those columns of the samples that match,
+# in samples.csv or in $TABLE.
 scale() {
     awk -F, -v OFS=, -v factor="$2" -v rows="$3" -v wanted=" ${*:4} " '
         NR == 1 { for (i = 1; i <= NF; i++) chosen[i] = index(wanted, " " $i " ") }
         NR > 1 && $0 ~ rows {
             for (i = 1; i <= NF; i++) if (chosen[i] && $i != "") $i = sprintf("%.6f", factor * $i)
-        } 1' "$1/samples.csv" >scaled
-    mv scaled "$1/samples.csv"
+        } 1' "$1/${TABLE:-samples}.csv" >scaled
+    mv scaled "$1/${TABLE:-samples}.csv"
 }
 
 # keep_reps DIR FIRST LAST: of each row's six repetitions.
@@ -273,6 +274,30 @@ test_identical_runs_on_an_unsteady_host_raise_no_alarm() {
     scale B 3 . steady_ms
     compare 1 "$runs/1" B
     holds "$(count slower steady_ms) > 12 / 2"
+}
+
+# A kernel's first use and its steady rounds differ by up to 8% in these runs, and that is not noise.
+test_slower_kernels_are_found_on_an_unsteady_host() {
+    cp -r "$ROOT/tests/unsteady-host/2" B
+    TABLE=traced scale B 1.2 . kernel_ms
+    compare 1 "$ROOT/tests/unsteady-host/1" B
+    same "$(count slower kernel_ms)" 12
+}
+
+test_strict_passes_on_a_steady_host_with_one_traced_process() {
+    local table
+    cp -r "$ROOT/tests/unsteady-host/1" A
+    for table in samples traced; do # each variant's first measurements replace its later ones
+        awk -F, -v OFS=, '{
+            for (i = 8; i <= NF; i++) if (($2, i) in first) $i = first[$2, i]; else first[$2, i] = $i
+        } 1' "$ROOT/tests/unsteady-host/1/$table.csv" >"A/$table.csv"
+    done
+    cp -r A B
+    compare 0 A B --strict
+    same "$(count same total_ms) $(count same steady_ms)" "12 12"
+    TABLE=traced scale B 1.08 . kernel_ms
+    compare 0 A B
+    compare 1 A B --strict
 }
 
 test_json_holds_the_verdicts_and_nothing_else() {
