@@ -108,6 +108,7 @@ test_missing_and_unfinished_shards_are_named_and_can_follow() {
     has stderr "Shard 2 of 3 is missing."
     has stderr "Shard 3, in $(realpath s3), was unfinished."
     has merged/index.html "Shard 2 of 3 is missing."
+    has merged/index.html "<th>merged shard</th>"
     rm s2/*.csv # as if killed at its very start
     report 1 s1 s2 s3 --out merged
     has stderr "it has 3 of its 6 rows"
@@ -231,6 +232,8 @@ test_whole_runs_are_merged_on_request() {
     report 0 first second --merge --out merged
     has stderr "merged 2 runs"
     has merged/index.html "Started 1999"
+    has merged/index.html "<tr><td>2</td><td>4</td>"
+    lacks merged/index.html shard
     run 0 BN gemv saxpy vector_add "${options[@]}"
     diff <(contents out) <(contents merged)
     diff <(tail -qn +2 {first,second}/samples.csv | sort) <(tail -n +2 merged/samples.csv | sort)
