@@ -37,6 +37,12 @@ static double blocks_sharing_chunk(const launch_request *launch, block_counts bl
                                     fmax((double)launch->shape.stage_bytes, 1)));
 }
 
+/* Whether a block may reach more of its neighbours' items than it has of its own. */
+static bool has_wide_halo(const buffer_access *how, interval items, block_counts blocks) {
+    return how->access.pattern == FL_BY_NEIGHBOURHOOD &&
+           2 * (double)how->access.extent > (double)interval_length(items) / blocks.along;
+}
+
 /* Nothing keeps mapped memory on the device, so every block that needs a byte fetches it. A grid of
  * tiles that reads one buffer by chunks and another in full is taken for a product: a chunk goes to
  * every block across, and the full buffer to every row of blocks. Otherwise a byte crosses once. */
@@ -59,7 +65,7 @@ static double link_ms(simulation *sim, const launch_request *launch, interval it
         }
         read += how->mode & ACCESS_READ ? bytes * fetches : 0;
         written += how->mode & ACCESS_WRITE ? bytes : 0;
-        sim->guessed_traffic |= anywhere && launch->kernel;
+        sim->guessed_traffic |= launch->kernel && (anywhere || has_wide_halo(how, items, blocks));
     }
     if (!product && launch->shape.bytes > 0) { /* FL_FULL may reach only a part */
         written = fmin(written, launch->shape.bytes);

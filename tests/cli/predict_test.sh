@@ -90,6 +90,15 @@ test_a_rough_estimate_is_not_recommended_over_a_firm_one() {
     lacks stdout "may be faster"
 }
 
+test_blocks_that_mostly_read_their_neighbours_make_zerocopy_rough() {
+    profile
+    predict 0 lavaMD --size small --variant pipelined,zerocopy
+    says "$(line zerocopy)" rough
+    has stdout "for reuse: pipelined, by steady_ms."
+    predict 0 2DCONV --size small --variant zerocopy
+    lacks stdout rough
+}
+
 test_both_scenarios_get_a_recommendation() {
     profile
     predict 0 "${SAXPY[@]}" --variant standard,pipelined
