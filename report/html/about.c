@@ -44,13 +44,14 @@ void about_write_origin(FILE *out, const results *run) {
     free(facts);
 }
 
-/* The parts are all shards, or all whole runs, which have neither a number nor a node. */
+/* The parts are all shards, or all whole runs, which have no positions in a plan and no node. */
 static void write_parts(FILE *out, const json_t *parts) {
     static const char *const columns[] = {"started", "commit", "folder", "node"};
     if (json_array_size(parts) == 0) {
         return;
     }
-    bool shards = json_object_get(json_array_get(parts, 0), "shard") != NULL;
+    bool shards =
+        json_object_get(json_object_get(json_array_get(parts, 0), "shard"), "positions") != NULL;
     size_t shown = shards ? COUNT_OF(columns) : COUNT_OF(columns) - 1;
     fprintf(out, "<table>\n<tr><th>merged %s</th><th>rows</th>", shards ? "shard" : "run");
     for (size_t column = 0; column < shown; column++) {
@@ -59,8 +60,7 @@ static void write_parts(FILE *out, const json_t *parts) {
     for (size_t i = 0; i < json_array_size(parts); i++) {
         const json_t *part = json_array_get(parts, i);
         fprintf(out, "</tr>\n<tr><td>%.0f</td><td>%.0f</td>",
-                shards ? json_member_number(json_object_get(part, "shard"), "index")
-                       : (double)i + 1,
+                json_member_number(json_object_get(part, "shard"), "index"),
                 json_member_number(part, "rows"));
         for (size_t column = 0; column < shown; column++) {
             html_element(out, "td class=text", json_member_text(part, columns[column]));
