@@ -80,6 +80,9 @@ const result_row *case_row(const result_case *which, const char *variant_name); 
 const json_t *planned_case(const results *in, const result_row *row);
 size_t planned_rows(const json_t *run);
 
+/* Where a shard's cases stand in the unsharded run. NULL for a whole run, even a merged part. */
+const json_t *shard_positions(const json_t *run);
+
 char *case_key(const char *workload, const char *size, const char *params);
 char *case_key_of(const json_t *cells); /* of a row's cells, or of a case in run.json */
 char *row_key(const char *workload, const char *variant_name, const char *size, const char *params);

@@ -76,6 +76,10 @@ const json_t *planned_case(const results *in, const result_row *row) {
     return entry;
 }
 
+const json_t *shard_positions(const json_t *run) {
+    return json_object_get(json_object_get(run, "shard"), "positions");
+}
+
 bool run_in_progress(const json_t *run) {
     return json_is_false(json_object_get(run, "finished"));
 }

@@ -60,7 +60,7 @@ static merged_list cases_in_order(const part_list *shards) {
     json_t *owners = json_object();
     for (const run_part *part = shards->at; part < shards->at + shards->count; part++) {
         const json_t *planned = json_object_get(part->run, "cases");
-        const json_t *positions = json_object_get(json_object_get(part->run, "shard"), "positions");
+        const json_t *positions = shard_positions(part->run);
         for (size_t i = 0; i < json_array_size(planned); i++) {
             merged_case next = {json_integer_value(json_array_get(positions, i)), cases.count,
                                 json_array_get(planned, i), part};

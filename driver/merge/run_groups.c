@@ -32,7 +32,7 @@ static shard shard_of(const run_part *part) {
     shard which = {(uint64_t)json_integer_value(json_object_get(about, "index")),
                    (uint64_t)json_integer_value(json_object_get(about, "count"))};
     if (about && !(shard_is_valid(which) && cases_are_sound(json_object_get(part->run, "cases"),
-                                                            json_object_get(about, "positions")))) {
+                                                            shard_positions(part->run)))) {
         refuse("%s/run.json is damaged: its 'shard' or its 'cases' make no sense", part->name);
     }
     return which;
@@ -86,7 +86,7 @@ bool parts_are_shards(const part_list *group) {
 }
 
 bool parts_were_whole_runs(const part_list *shards) {
-    return !json_object_get(json_object_get(shards->at[0].run, "shard"), "positions");
+    return !shard_positions(shards->at[0].run);
 }
 
 bool part_is_same(const json_t *a, const json_t *b) {

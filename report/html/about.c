@@ -50,8 +50,7 @@ static void write_parts(FILE *out, const json_t *parts) {
     if (json_array_size(parts) == 0) {
         return;
     }
-    bool shards =
-        json_object_get(json_object_get(json_array_get(parts, 0), "shard"), "positions") != NULL;
+    bool shards = shard_positions(json_array_get(parts, 0)) != NULL;
     size_t shown = shards ? COUNT_OF(columns) : COUNT_OF(columns) - 1;
     fprintf(out, "<table>\n<tr><th>merged %s</th><th>rows</th>", shards ? "shard" : "run");
     for (size_t column = 0; column < shown; column++) {
